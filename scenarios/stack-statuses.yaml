@@ -31,3 +31,5 @@ expect:
 variants:
   strict:
     quirks: {creatingStackRefuses: true, unusedExportListsEmpty: true}
+    # One request is how a client learns that a creation cannot be abandoned.
+    expect: {gone: [shop], refusals: 1}

@@ -115,6 +115,9 @@ func (s *Sim) judgeCalls(v *Verdict, expect Expectation) {
 			v.Touched = append(v.Touched, call.String())
 		}
 	}
+	if len(v.Refused) <= expect.Refusals {
+		v.Setbacks, v.Refused = append(v.Setbacks, v.Refused...), nil
+	}
 }
 
 func (s *Sim) judgeOutcome(v *Verdict, expect Expectation, outcome Outcome) {

@@ -2,6 +2,7 @@ package awsapi
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -152,9 +153,8 @@ func (k ec2Kind[T]) candidates(r *request) ([]T, error) {
 	case len(names) > 0:
 		return pick(k.all(r), k.nameNotFoundCode, names...)
 	case len(ids) == 0:
-		return only(k.all(r), func(resource T) bool {
-			return !resource.Info().Hidden || r.get("IncludeManagedResources") == "true"
-		}), nil
+		managed := r.get("IncludeManagedResources") == "true"
+		return slices.DeleteFunc(k.all(r), func(resource T) bool { return resource.Info().Hidden && !managed }), nil
 	case r.params.Has("MaxResults"):
 		return nil, cloud.Invalid("InvalidParameterCombination", "The parameter %s cannot be used with the parameter MaxResults", k.idParam)
 	}
@@ -200,7 +200,7 @@ func (k ec2Kind[T]) filterNamed(name string) func(*cloud.World, T) []string {
 		}
 	}
 	if name == "tag-key" {
-		return func(_ *cloud.World, resource T) []string { return sortedKeys(resource.Info().Tags) }
+		return func(_ *cloud.World, resource T) []string { return slices.Collect(maps.Keys(resource.Info().Tags)) }
 	}
 	if name != "" && name == k.idFilter {
 		return field(idOf[T])

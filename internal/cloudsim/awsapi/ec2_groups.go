@@ -15,10 +15,10 @@ var securityGroups = ec2Kind[*cloud.SecurityGroup]{
 		"ip-permission.group-id":        peers(false),
 		"egress.ip-permission.group-id": peers(true),
 	},
-	encode: func(w *cloud.World, g *cloud.SecurityGroup) document {
+	encode: func(_ *cloud.World, g *cloud.SecurityGroup) document {
 		return join(text("groupId", g.ID), text("groupName", g.Name), text("groupDescription", g.Description),
 			text("ownerId", g.Account), text("vpcId", g.VPC.ID), text("securityGroupArn", g.ARN), tagItems(g.Tags),
-			permissions("ipPermissions", w.RulesOf(g, false)), permissions("ipPermissionsEgress", w.RulesOf(g, true)))
+			permissions("ipPermissions", g.RulesOf(false)), permissions("ipPermissionsEgress", g.RulesOf(true)))
 	},
 }
 
@@ -32,8 +32,8 @@ func peerOf(rule *cloud.Rule) string {
 func hasPeer(rule *cloud.Rule) bool { return rule.Peer != nil }
 
 func peers(egress bool) func(*cloud.World, *cloud.SecurityGroup) []string {
-	return func(w *cloud.World, g *cloud.SecurityGroup) []string {
-		return each(only(w.RulesOf(g, egress), hasPeer), peerOf)
+	return func(_ *cloud.World, g *cloud.SecurityGroup) []string {
+		return each(only(g.RulesOf(egress), hasPeer), peerOf)
 	}
 }
 
@@ -82,7 +82,7 @@ func revoke(egress bool) func(*request) (document, error) {
 		if err != nil {
 			return "", err
 		}
-		revoked, err := r.namedRules(r.world.RulesOf(group, egress))
+		revoked, err := r.namedRules(group.RulesOf(egress))
 		if err != nil {
 			return "", err
 		}

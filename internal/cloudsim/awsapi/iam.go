@@ -211,17 +211,24 @@ func simulatePolicy(r *request) (document, error) {
 	if len(resources) == 0 {
 		resources = []string{"*"}
 	}
-	var results []document
+	// IAM is asked in its own region about resources in any.
+	labels := map[string]string{}
 	for _, arn := range resources {
-		// IAM is asked in its own region about resources in any.
-		var label string
-		for _, found := range cloud.Where(r.world, func(res cloud.Resource) bool { return res.Info().ARN == arn }) {
-			label = found.Info().Label
-		}
-		for _, action := range r.list("ActionNames.member") {
-			decision := string(r.world.Principals[at].Decide(action, label, arn))
-			results = append(results, text("EvalActionName", action)+text("EvalResourceName", arn)+text("EvalDecision", decision))
+		for _, found := range r.world.Named(arn) {
+			labels[arn] = found.Info().Label
 		}
 	}
+	// Each action has one result, with the strictest of its decisions on the resources.
+	results := each(r.list("ActionNames.member"), func(action string) document {
+		strictest := cloud.Allowed
+		specific := members("ResourceSpecificResults", resources, func(arn string) document {
+			decision := r.world.Principals[at].Decide(action, labels[arn], arn)
+			if decision != cloud.Allowed && strictest != cloud.ExplicitDeny {
+				strictest = decision
+			}
+			return text("EvalResourceName", arn) + text("EvalResourceDecision", string(decision))
+		})
+		return text("EvalActionName", action) + text("EvalResourceName", "*") + text("EvalDecision", string(strictest)) + specific
+	})
 	return iamPage(r, "EvaluationResults", results, byIndex(results), func(result document) document { return result })
 }

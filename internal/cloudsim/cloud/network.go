@@ -94,6 +94,8 @@ func (w *World) InterfacesOf(parent Resource) []*Interface {
 type SecurityGroup struct {
 	Meta
 	Description string
+	// Rules include those that have been revoked.
+	Rules []*Rule
 }
 
 func (g *SecurityGroup) delete(w *World) error {
@@ -128,7 +130,7 @@ type Ports struct {
 // AllTraffic is every protocol and port.
 var AllTraffic = Ports{"-1", -1, -1}
 
-// RulesOf returns a group's rules in one direction.
-func (w *World) RulesOf(g *SecurityGroup, egress bool) []*Rule {
-	return Where(w, func(r *Rule) bool { return r.Group == g && r.Egress == egress })
+// RulesOf returns the group's rules in one direction.
+func (g *SecurityGroup) RulesOf(egress bool) []*Rule {
+	return slices.DeleteFunc(slices.Clone(g.Rules), func(r *Rule) bool { return r.Gone || r.Egress != egress })
 }

@@ -78,7 +78,7 @@ func (m *Meta) String() string { return fmt.Sprintf("%s %s (%s)", m.Type, m.ID, 
 
 // Called reports whether key is one of the resource's ids, its name or its ARN.
 func (m *Meta) Called(key string) bool {
-	return key != "" && slices.Contains([]string{m.ID, m.APIID, m.Name, m.ARN}, key)
+	return key != "" && (key == m.ID || key == m.APIID || key == m.Name || key == m.ARN)
 }
 
 // Under reports whether the resource has this label or one below it.
@@ -161,13 +161,37 @@ func EverIn[T Resource](w *World, scope Scope) []T {
 	return EverWhere(w, func(r T) bool { return scope.Sees(r.Info().Scope) })
 }
 
+// Named returns the existing resources with this id, name or ARN, oldest first.
+func (w *World) Named(key string) (named []Resource) {
+	for _, candidates := range [][]Resource{w.byName[key], w.resources[w.indexed:]} {
+		for _, r := range candidates {
+			if m := r.Info(); !m.Gone && m.Called(key) {
+				named = append(named, r)
+			}
+		}
+	}
+	return named
+}
+
+// index waits for the end of the set-up, in which resources get their names after they are added.
+func (w *World) index() {
+	w.byName, w.indexed = map[string][]Resource{}, len(w.resources)
+	for _, r := range w.resources {
+		m := r.Info()
+		for _, key := range slices.Compact(slices.Sorted(slices.Values([]string{m.ID, m.APIID, m.Name, m.ARN}))) {
+			if key != "" {
+				w.byName[key] = append(w.byName[key], r)
+			}
+		}
+	}
+}
+
 // Find returns the existing resource with this id, name or ARN.
 func Find[T Resource](w *World, scope Scope, key string) (found T, ok bool) {
-	if key == "" {
-		return found, false
-	}
-	if called := Where(w, func(r T) bool { m := r.Info(); return m.Called(key) && scope.Sees(m.Scope) }); len(called) > 0 {
-		return called[0], true
+	for _, r := range w.Named(key) {
+		if typed, ok := r.(T); ok && scope.Sees(r.Info().Scope) {
+			return typed, true
+		}
 	}
 	return found, false
 }
@@ -197,9 +221,11 @@ func (w *World) Vanish(label string) {
 func (w *World) remove(r Resource) {
 	m := r.Info()
 	m.Gone, m.Deleting = true, false
-	for _, child := range Where(w, func(c Resource) bool { p := c.Info().Parent; return p != nil && p.Info() == m }) {
-		child.Info().Excused = m.Excused
-		w.remove(child)
+	for _, child := range w.resources {
+		if c := child.Info(); c.Parent != nil && !c.Gone && c.Parent.Info() == m {
+			c.Excused = m.Excused
+			w.remove(child)
+		}
 	}
 }
 

@@ -174,8 +174,8 @@ func (w *World) undoCreation(s *Stack) {
 
 // resolve returns whatever bears a member's physical id now, or nil.
 func (w *World) resolve(s *Stack, m *Member) Resource {
-	for _, r := range w.resources {
-		if info := r.Info(); info.ID == m.PhysicalID && info.Type == m.Type && !info.Gone && s.Sees(info.Scope) {
+	for _, r := range w.Named(m.PhysicalID) {
+		if info := r.Info(); info.ID == m.PhysicalID && info.Type == m.Type && s.Sees(info.Scope) {
 			return r
 		}
 	}

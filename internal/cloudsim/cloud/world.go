@@ -67,6 +67,9 @@ type World struct {
 	// byType spares a look for one type a walk through all the others.
 	byType    map[reflect.Type][]Resource
 	reactions []*reaction
+	// byName has the first so many resources, those of the set-up.
+	byName  map[string][]Resource
+	indexed int
 }
 
 type timer struct {
@@ -108,6 +111,7 @@ func (w *World) Now() time.Duration { return w.now }
 func (w *World) Begin() {
 	w.runTimers(math.MaxInt64)
 	w.now, w.started, w.Setbacks, w.Harms = 0, time.Now(), nil, nil
+	w.index()
 	for _, r := range w.resources {
 		r.Info().Excused = r.Info().Gone
 		AcceptSettings(r)

@@ -67,7 +67,7 @@ func (p *pass) removeGroups(o *Object) bool {
 	var refused error
 	p.world.Do(func() {
 		for _, group := range o.Groups {
-			for _, rule := range p.world.RulesOf(group, false) {
+			for _, rule := range group.RulesOf(false) {
 				refused = errors.Join(refused, p.ask(rule))
 			}
 			refused = errors.Join(refused, p.ask(group))

@@ -142,6 +142,7 @@ func (b *Builder) addRule(label string, group, peer *cloud.SecurityGroup, egress
 		kind = "SecurityGroupEgress"
 	}
 	rule := add(b, &cloud.Rule{Meta: b.ec2(label, kind, "sgr", nil), Group: group, Peer: peer, Egress: egress, Ports: ports})
+	group.Rules = append(group.Rules, rule)
 	rule.Parent = group
 	if peer == nil {
 		rule.CIDR = anywhere

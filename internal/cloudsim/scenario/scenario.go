@@ -115,6 +115,8 @@ type Expectation struct {
 	Either   []string `json:"either"`
 	// BackedUp lists volumes that must leave a snapshot, begun after their pods stopped and complete before they went.
 	BackedUp []string `json:"backedUp"`
+	// Refusals is how many calls may be refused, where only a refusal tells which outcome the cloud has.
+	Refusals int `json:"refusals"`
 	// Untouched forbids every mutating call.
 	Untouched bool `json:"untouched"`
 	// OnlyTop forbids deleting any of the management cluster's objects but a cluster's top one.
