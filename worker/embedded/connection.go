@@ -17,10 +17,13 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 const (
@@ -82,6 +85,7 @@ func (c *Connection) ClientOptions() client.Options {
 			GetSystemInfoTimeout: hostPatience,
 			DialOptions: []grpc.DialOption{
 				grpc.WithContextDialer(c.awaitHost),
+				grpc.WithChainUnaryInterceptor(greetPatiently),
 				grpc.WithConnectParams(grpc.ConnectParams{
 					Backoff:           backoff.Config{BaseDelay: pollInterval, Multiplier: 1, MaxDelay: pollInterval},
 					MinConnectTimeout: hostPatience,
@@ -190,6 +194,17 @@ func (c *Connection) awaitHost(ctx context.Context, _ string) (net.Conn, error) 
 		conn, err := c.dialHost(ctx)
 		if err == nil || !pause(ctx) {
 			return conn, err
+		}
+	}
+}
+
+// greetPatiently repeats a client's first call, the only one that the SDK does not.
+// Temporal listens a moment before it serves, and a host may exit at any time.
+func greetPatiently(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	for {
+		err := invoke(ctx, method, request, reply, conn, options...)
+		if method != workflowservice.WorkflowService_GetSystemInfo_FullMethodName || status.Code(err) != codes.Unavailable || !pause(ctx) {
+			return err
 		}
 	}
 }

@@ -18,6 +18,9 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 	"go.uber.org/zap/zaptest/observer"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 func say(word string) client.UpdateWorkflowOptions {
@@ -262,4 +265,21 @@ func BenchmarkStart(b *testing.B) {
 			b.ReportMetric(float64(exiting.Milliseconds())/float64(b.N), "exit-ms/op")
 		})
 	}
+}
+
+func TestAClientWaitsForAServerThatIsNotServingYet(t *testing.T) {
+	s := newSession(t, t.TempDir())
+	options, refusals := s.ClientOptions(), 3
+	notYet := func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
+		if refusals > 0 {
+			refusals--
+			return status.Error(codes.Unavailable, "Frontend is not healthy yet")
+		}
+		return invoke(ctx, method, request, reply, conn, opts...)
+	}
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, grpc.WithChainUnaryInterceptor(notYet))
+	dialled, err := client.DialContext(testContext(t), options)
+	require.NoError(t, err)
+	dialled.Close()
+	require.Zero(t, refusals)
 }

@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -159,22 +161,42 @@ func connectDatabase(path string, attributes map[string]string) (*database, erro
 	if err != nil {
 		return nil, fmt.Errorf("open database %s: %w", path, err)
 	}
-	pool, err := poolOf(handle)
+	shared, err := poolOf(handle)
 	if err != nil {
 		return nil, err
 	}
-	return &database{path: path, config: cfg, pool: pool}, nil
+	plain := shared.DB
+	shared.DB = sql.OpenDB(thrifty{plain.Driver(), sourceOf(cfg)})
+	shared.SetMaxOpenConns(1)
+	// Closing the last connection would write the log back, so the new one is opened first.
+	if err := cmp.Or(shared.Ping(), plain.Close()); err != nil {
+		return nil, errors.Join(fmt.Errorf("open database %s: %w", path, err), shared.Close())
+	}
+	return &database{path: path, config: cfg, pool: shared.DB}, nil
+}
+
+// sourceOf is the connection string that the plugin makes of cfg.
+func sourceOf(cfg *config.SQL) string {
+	parameters := url.Values{"_time_format": {"sqlite"}}
+	for _, name := range slices.Sorted(maps.Keys(cfg.ConnectAttributes)) {
+		if value := cfg.ConnectAttributes[name]; name == "mode" {
+			parameters.Set(name, value)
+		} else {
+			parameters.Add("_pragma", name+"="+value)
+		}
+	}
+	return "file:" + cfg.DatabaseName + "?" + parameters.Encode()
 }
 
 // poolOf reaches for the plugin's private pool, which the plugin itself never
 // closes. Closing it is the only proof that no straggler of a stopped server
 // can write once the lock has passed to another process.
-func poolOf(handle sqlplugin.DB) (*sql.DB, error) {
+func poolOf(handle sqlplugin.DB) (*sqlx.DB, error) {
 	field := reflect.ValueOf(handle).Elem().FieldByName("db")
 	if !field.IsValid() || field.Type() != reflect.TypeFor[*sqlx.DB]() {
 		return nil, fmt.Errorf("the SQLite plugin's %T no longer keeps its pool in the field db", handle)
 	}
-	return (*sqlx.DB)(field.UnsafePointer()).DB, nil
+	return (*sqlx.DB)(field.UnsafePointer()), nil
 }
 
 // close returns nil only when this process can no longer write the file.
