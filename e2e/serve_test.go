@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -23,6 +24,7 @@ import (
 	"github.com/decom-project/decom/api/client"
 	pb "github.com/decom-project/decom/api/decom/v1"
 	"github.com/decom-project/decom/internal/cloudsim"
+	"github.com/decom-project/decom/plan"
 )
 
 // watch returns at the first news of shop's deletion.
@@ -44,6 +46,7 @@ func TestCommandsThroughAServer(t *testing.T) {
 	run(3, "wait", shopID)
 	assert.Contains(t, run(2, shop("delete", "--override-protection")...), "decom approve "+shopID+" --server")
 	assert.Regexp(t, `^ID.*\n`+shopID+` +awaiting-approval .*\n$`, run(0, "list", "--open"))
+	s.requireBriefAgrees()
 	assert.Contains(t, run(0, "cancel", shopID), "nothing was changed")
 	assert.Contains(t, run(0, "status", shopID), "Cancelled by admin")
 	s.requireUntouched()
@@ -57,6 +60,24 @@ func TestCommandsThroughAServer(t *testing.T) {
 	s.boot()
 	s.expect(0, waiting)
 	s.require(cloudsim.Expectation{Gone: []string{"shop"}})
+	s.requireBriefAgrees()
+}
+
+// requireBriefAgrees is for a deletion that is standing still.
+func (s *server) requireBriefAgrees() {
+	s.t.Helper()
+	get := func(query string) *pb.Deletion {
+		got := &pb.Deletion{}
+		require.NoError(s.t, protojson.Unmarshal([]byte(s.must(200, "admin", "GET", shopPath+query, "")), got))
+		return got
+	}
+	brief, full := get("?brief=true"), get("")
+	gone, total := plan.Tally(slices.Values(full.GetResources()))
+	require.Positive(s.t, total)
+	require.Empty(s.t, brief.GetResources())
+	require.Equal(s.t, full.GetState(), brief.GetState())
+	require.EqualValues(s.t, gone, brief.GetTally().GetGone())
+	require.EqualValues(s.t, total, brief.GetTally().GetTotal())
 }
 
 func TestRepeatsAndPages(t *testing.T) {

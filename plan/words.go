@@ -69,6 +69,12 @@ func Tally(resources iter.Seq[*pb.Resource]) (gone, total int) {
 	return gone, total
 }
 
+// TallyOf is Tally as a message.
+func TallyOf(resources iter.Seq[*pb.Resource]) *pb.Tally {
+	gone, total := Tally(resources)
+	return &pb.Tally{Gone: int32(gone), Total: int32(total)}
+}
+
 // Stays reports whether r is there and is not to go.
 func Stays(r *pb.Resource) bool { return !Doomed(r) && !Gone(r) }
 

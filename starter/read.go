@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 	"github.com/decom-project/decom/workflows"
 )
 
@@ -27,6 +28,8 @@ const (
 	outagePatience = time.Minute
 	// A worker's poll lasts a minute, so one that has been silent for longer is gone.
 	pollerSilence = 70 * time.Second
+	// A server that was seen at work this recently is not asked after again.
+	servedFor = 5 * time.Second
 
 	maxIDLength = 255
 )
@@ -67,24 +70,36 @@ func (s *Service) Get(ctx context.Context, in *pb.GetRequest) (*pb.GetResponse, 
 	if err != nil {
 		return nil, err
 	}
-	deletion, err := s.answers.get(ctx, r, s.read)
+	var deletion *pb.Deletion
+	if in.GetBrief() && open(r) {
+		deletion, err = s.query(ctx, r, true)
+	} else {
+		deletion, err = s.answers.get(ctx, r, s.read)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if in.GetBrief() && deletion.GetTally() == nil {
+		deletion.Tally, deletion.Resources = plan.TallyOf(slices.Values(deletion.GetResources())), nil
 	}
 	return &pb.GetResponse{Deletion: deletion}, s.notePause(ctx, deletion)
 }
 
-func (s *Service) read(ctx context.Context, r *run) (*pb.Deletion, error) {
-	id, runID := r.GetExecution().GetWorkflowId(), r.GetExecution().GetRunId()
-	deletion := &pb.Deletion{}
-	if open(r) {
-		answer, err := s.client.QueryWorkflow(ctx, id, runID, workflows.ProgressQuery)
-		if err != nil {
-			return nil, err
-		}
-		return deletion, answer.Get(deletion)
+func (s *Service) query(ctx context.Context, r *run, brief bool) (*pb.Deletion, error) {
+	answer, err := s.client.QueryWorkflow(ctx, r.GetExecution().GetWorkflowId(), r.GetExecution().GetRunId(), workflows.ProgressQuery, brief)
+	if err != nil {
+		return nil, err
 	}
-	err := s.client.GetWorkflow(ctx, id, runID).Get(ctx, deletion)
+	deletion := &pb.Deletion{}
+	return deletion, answer.Get(deletion)
+}
+
+func (s *Service) read(ctx context.Context, r *run) (*pb.Deletion, error) {
+	if open(r) {
+		return s.query(ctx, r, false)
+	}
+	deletion := &pb.Deletion{}
+	err := s.client.GetWorkflow(ctx, r.GetExecution().GetWorkflowId(), r.GetExecution().GetRunId()).Get(ctx, deletion)
 	if _, ended := errors.AsType[*temporal.WorkflowExecutionError](err); !ended {
 		return deletion, err
 	}
@@ -109,13 +124,16 @@ func queueOf(d *pb.Deletion) string {
 }
 
 func (s *Service) notePause(ctx context.Context, d *pb.Deletion) error {
-	if Ended(d) {
+	if Ended(d) || !d.GetAttended() && time.Since(time.Unix(0, s.servedAt.Load())) < servedFor {
 		return nil
 	}
 	described, err := s.client.DescribeTaskQueue(ctx, queueOf(d), enumspb.TASK_QUEUE_TYPE_ACTIVITY)
 	d.Paused = !slices.ContainsFunc(described.GetPollers(), func(poller *taskqueuepb.PollerInfo) bool {
 		return time.Since(poller.GetLastAccessTime().AsTime()) < pollerSilence
 	})
+	if !d.GetAttended() && !d.GetPaused() {
+		s.servedAt.Store(time.Now().UnixNano())
+	}
 	return err
 }
 

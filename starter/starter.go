@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
@@ -33,6 +34,8 @@ const (
 type Service struct {
 	client  client.Client
 	answers answers
+	// servedAt is when a server was last seen polling, in Unix nanoseconds.
+	servedAt atomic.Int64
 }
 
 // New returns the service. The client must use workflows.DataConverter.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +34,12 @@ func (d *deletion) listen(ctx workflow.Context) error {
 }
 
 //workflowcheck:ignore a query is never replayed, and the workflow's own clock stands still between events
-func (d *deletion) answerProgress() (*pb.Deletion, error) {
+func (d *deletion) answerProgress(brief bool) (*pb.Deletion, error) {
+	if brief {
+		summary := d.summary()
+		summary.TimeLeft, summary.Tally = d.timeLeft(time.Now()), plan.TallyOf(maps.Values(d.resources))
+		return summary, nil
+	}
 	progress := d.progress()
 	progress.TimeLeft = d.timeLeft(time.Now())
 	if d.GetStartedAt() == nil && !d.ending {

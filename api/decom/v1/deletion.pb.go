@@ -1677,7 +1677,9 @@ type Deletion struct {
 	// Who last moved that time.
 	RescheduledBy string `protobuf:"bytes,42,opt,name=rescheduled_by,json=rescheduledBy,proto3" json:"rescheduled_by,omitempty"`
 	// See Request.
-	SelectedBy    string `protobuf:"bytes,43,opt,name=selected_by,json=selectedBy,proto3" json:"selected_by,omitempty"`
+	SelectedBy string `protobuf:"bytes,43,opt,name=selected_by,json=selectedBy,proto3" json:"selected_by,omitempty"`
+	// Set in a brief answer, in place of the resources.
+	Tally         *Tally `protobuf:"bytes,44,opt,name=tally,proto3" json:"tally,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1929,6 +1931,68 @@ func (x *Deletion) GetSelectedBy() string {
 	return ""
 }
 
+func (x *Deletion) GetTally() *Tally {
+	if x != nil {
+		return x.Tally
+	}
+	return nil
+}
+
+// How far a deletion has got.
+type Tally struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The resources that have gone.
+	Gone int32 `protobuf:"varint,1,opt,name=gone,proto3" json:"gone,omitempty"`
+	// Those, and the ones that are still to go.
+	Total         int32 `protobuf:"varint,2,opt,name=total,proto3" json:"total,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tally) Reset() {
+	*x = Tally{}
+	mi := &file_decom_v1_deletion_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tally) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tally) ProtoMessage() {}
+
+func (x *Tally) ProtoReflect() protoreflect.Message {
+	mi := &file_decom_v1_deletion_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tally.ProtoReflect.Descriptor instead.
+func (*Tally) Descriptor() ([]byte, []int) {
+	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Tally) GetGone() int32 {
+	if x != nil {
+		return x.Gone
+	}
+	return 0
+}
+
+func (x *Tally) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
 // Resource is anything that must cease, or that was seen and stays.
 type Resource struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1971,7 +2035,7 @@ type Resource struct {
 
 func (x *Resource) Reset() {
 	*x = Resource{}
-	mi := &file_decom_v1_deletion_proto_msgTypes[15]
+	mi := &file_decom_v1_deletion_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1983,7 +2047,7 @@ func (x *Resource) String() string {
 func (*Resource) ProtoMessage() {}
 
 func (x *Resource) ProtoReflect() protoreflect.Message {
-	mi := &file_decom_v1_deletion_proto_msgTypes[15]
+	mi := &file_decom_v1_deletion_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1996,7 +2060,7 @@ func (x *Resource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resource.ProtoReflect.Descriptor instead.
 func (*Resource) Descriptor() ([]byte, []int) {
-	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{15}
+	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Resource) GetKey() string {
@@ -2136,7 +2200,7 @@ type Forecast struct {
 
 func (x *Forecast) Reset() {
 	*x = Forecast{}
-	mi := &file_decom_v1_deletion_proto_msgTypes[16]
+	mi := &file_decom_v1_deletion_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2148,7 +2212,7 @@ func (x *Forecast) String() string {
 func (*Forecast) ProtoMessage() {}
 
 func (x *Forecast) ProtoReflect() protoreflect.Message {
-	mi := &file_decom_v1_deletion_proto_msgTypes[16]
+	mi := &file_decom_v1_deletion_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2161,7 +2225,7 @@ func (x *Forecast) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forecast.ProtoReflect.Descriptor instead.
 func (*Forecast) Descriptor() ([]byte, []int) {
-	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{16}
+	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Forecast) GetStart() *durationpb.Duration {
@@ -2225,7 +2289,7 @@ type Claim struct {
 
 func (x *Claim) Reset() {
 	*x = Claim{}
-	mi := &file_decom_v1_deletion_proto_msgTypes[17]
+	mi := &file_decom_v1_deletion_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2237,7 +2301,7 @@ func (x *Claim) String() string {
 func (*Claim) ProtoMessage() {}
 
 func (x *Claim) ProtoReflect() protoreflect.Message {
-	mi := &file_decom_v1_deletion_proto_msgTypes[17]
+	mi := &file_decom_v1_deletion_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2250,7 +2314,7 @@ func (x *Claim) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Claim.ProtoReflect.Descriptor instead.
 func (*Claim) Descriptor() ([]byte, []int) {
-	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{17}
+	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Claim) GetHolds() []string {
@@ -2389,7 +2453,7 @@ type Evidence struct {
 
 func (x *Evidence) Reset() {
 	*x = Evidence{}
-	mi := &file_decom_v1_deletion_proto_msgTypes[18]
+	mi := &file_decom_v1_deletion_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2401,7 +2465,7 @@ func (x *Evidence) String() string {
 func (*Evidence) ProtoMessage() {}
 
 func (x *Evidence) ProtoReflect() protoreflect.Message {
-	mi := &file_decom_v1_deletion_proto_msgTypes[18]
+	mi := &file_decom_v1_deletion_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2414,7 +2478,7 @@ func (x *Evidence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
 func (*Evidence) Descriptor() ([]byte, []int) {
-	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{18}
+	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Evidence) GetBasis() Basis {
@@ -2455,7 +2519,7 @@ type Blocker struct {
 
 func (x *Blocker) Reset() {
 	*x = Blocker{}
-	mi := &file_decom_v1_deletion_proto_msgTypes[19]
+	mi := &file_decom_v1_deletion_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2467,7 +2531,7 @@ func (x *Blocker) String() string {
 func (*Blocker) ProtoMessage() {}
 
 func (x *Blocker) ProtoReflect() protoreflect.Message {
-	mi := &file_decom_v1_deletion_proto_msgTypes[19]
+	mi := &file_decom_v1_deletion_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2480,7 +2544,7 @@ func (x *Blocker) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Blocker.ProtoReflect.Descriptor instead.
 func (*Blocker) Descriptor() ([]byte, []int) {
-	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{19}
+	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Blocker) GetResource() string {
@@ -2553,7 +2617,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_decom_v1_deletion_proto_msgTypes[20]
+	mi := &file_decom_v1_deletion_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2565,7 +2629,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_decom_v1_deletion_proto_msgTypes[20]
+	mi := &file_decom_v1_deletion_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2578,7 +2642,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{20}
+	return file_decom_v1_deletion_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Event) GetType() string {
@@ -2702,7 +2766,7 @@ const file_decom_v1_deletion_proto_rawDesc = "" +
 	"\x05cloud\x18\x04 \x01(\v2\x12.decom.v1.IdentityR\x05cloud\x1a7\n" +
 	"\tPinsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xc8\t\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xef\t\n" +
 	"\bDeletion\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\x05R\x06format\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12%\n" +
@@ -2741,7 +2805,11 @@ const file_decom_v1_deletion_proto_rawDesc = "" +
 	"warnBefore\x12%\n" +
 	"\x0erescheduled_by\x18* \x01(\tR\rrescheduledBy\x12\x1f\n" +
 	"\vselected_by\x18+ \x01(\tR\n" +
-	"selectedBy\"\xfe\x04\n" +
+	"selectedBy\x12%\n" +
+	"\x05tally\x18, \x01(\v2\x0f.decom.v1.TallyR\x05tally\"1\n" +
+	"\x05Tally\x12\x12\n" +
+	"\x04gone\x18\x01 \x01(\x05R\x04gone\x12\x14\n" +
+	"\x05total\x18\x02 \x01(\x05R\x05total\"\xfe\x04\n" +
 	"\bResource\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x0e\n" +
@@ -2872,7 +2940,7 @@ func file_decom_v1_deletion_proto_rawDescGZIP() []byte {
 }
 
 var file_decom_v1_deletion_proto_enumTypes = make([]protoimpl.EnumInfo, 6)
-var file_decom_v1_deletion_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_decom_v1_deletion_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_decom_v1_deletion_proto_goTypes = []any{
 	(Data)(0),                     // 0: decom.v1.Data
 	(State)(0),                    // 1: decom.v1.State
@@ -2895,16 +2963,17 @@ var file_decom_v1_deletion_proto_goTypes = []any{
 	(*Approval)(nil),              // 18: decom.v1.Approval
 	(*Identity)(nil),              // 19: decom.v1.Identity
 	(*Deletion)(nil),              // 20: decom.v1.Deletion
-	(*Resource)(nil),              // 21: decom.v1.Resource
-	(*Forecast)(nil),              // 22: decom.v1.Forecast
-	(*Claim)(nil),                 // 23: decom.v1.Claim
-	(*Evidence)(nil),              // 24: decom.v1.Evidence
-	(*Blocker)(nil),               // 25: decom.v1.Blocker
-	(*Event)(nil),                 // 26: decom.v1.Event
-	nil,                           // 27: decom.v1.Identity.PinsEntry
-	nil,                           // 28: decom.v1.Claim.FactsEntry
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 30: google.protobuf.Duration
+	(*Tally)(nil),                 // 21: decom.v1.Tally
+	(*Resource)(nil),              // 22: decom.v1.Resource
+	(*Forecast)(nil),              // 23: decom.v1.Forecast
+	(*Claim)(nil),                 // 24: decom.v1.Claim
+	(*Evidence)(nil),              // 25: decom.v1.Evidence
+	(*Blocker)(nil),               // 26: decom.v1.Blocker
+	(*Event)(nil),                 // 27: decom.v1.Event
+	nil,                           // 28: decom.v1.Identity.PinsEntry
+	nil,                           // 29: decom.v1.Claim.FactsEntry
+	(*timestamppb.Timestamp)(nil), // 30: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 31: google.protobuf.Duration
 }
 var file_decom_v1_deletion_proto_depIdxs = []int32{
 	11, // 0: decom.v1.Request.eks:type_name -> decom.v1.Eks
@@ -2915,9 +2984,9 @@ var file_decom_v1_deletion_proto_depIdxs = []int32{
 	16, // 5: decom.v1.Request.options:type_name -> decom.v1.Options
 	9,  // 6: decom.v1.Request.caller:type_name -> decom.v1.Caller
 	7,  // 7: decom.v1.Request.schedule:type_name -> decom.v1.Schedule
-	29, // 8: decom.v1.Schedule.at:type_name -> google.protobuf.Timestamp
-	30, // 9: decom.v1.Schedule.after:type_name -> google.protobuf.Duration
-	30, // 10: decom.v1.Schedule.warn_before:type_name -> google.protobuf.Duration
+	30, // 8: decom.v1.Schedule.at:type_name -> google.protobuf.Timestamp
+	31, // 9: decom.v1.Schedule.after:type_name -> google.protobuf.Duration
+	31, // 10: decom.v1.Schedule.warn_before:type_name -> google.protobuf.Duration
 	7,  // 11: decom.v1.Rescheduling.schedule:type_name -> decom.v1.Schedule
 	9,  // 12: decom.v1.Rescheduling.caller:type_name -> decom.v1.Caller
 	11, // 13: decom.v1.Target.eks:type_name -> decom.v1.Eks
@@ -2925,51 +2994,52 @@ var file_decom_v1_deletion_proto_depIdxs = []int32{
 	13, // 15: decom.v1.Target.fleet_feature:type_name -> decom.v1.FleetFeature
 	14, // 16: decom.v1.Target.rancher:type_name -> decom.v1.Rancher
 	15, // 17: decom.v1.Target.capi:type_name -> decom.v1.Capi
-	30, // 18: decom.v1.Options.drain_timeout:type_name -> google.protobuf.Duration
+	31, // 18: decom.v1.Options.drain_timeout:type_name -> google.protobuf.Duration
 	0,  // 19: decom.v1.Options.data:type_name -> decom.v1.Data
-	30, // 20: decom.v1.Options.manager_timeout:type_name -> google.protobuf.Duration
+	31, // 20: decom.v1.Options.manager_timeout:type_name -> google.protobuf.Duration
 	16, // 21: decom.v1.Amendment.options:type_name -> decom.v1.Options
 	9,  // 22: decom.v1.Amendment.caller:type_name -> decom.v1.Caller
 	7,  // 23: decom.v1.Amendment.schedule:type_name -> decom.v1.Schedule
 	9,  // 24: decom.v1.Approval.caller:type_name -> decom.v1.Caller
 	10, // 25: decom.v1.Identity.target:type_name -> decom.v1.Target
-	29, // 26: decom.v1.Identity.created_at:type_name -> google.protobuf.Timestamp
-	27, // 27: decom.v1.Identity.pins:type_name -> decom.v1.Identity.PinsEntry
+	30, // 26: decom.v1.Identity.created_at:type_name -> google.protobuf.Timestamp
+	28, // 27: decom.v1.Identity.pins:type_name -> decom.v1.Identity.PinsEntry
 	19, // 28: decom.v1.Identity.cloud:type_name -> decom.v1.Identity
 	1,  // 29: decom.v1.Deletion.state:type_name -> decom.v1.State
 	10, // 30: decom.v1.Deletion.target:type_name -> decom.v1.Target
 	19, // 31: decom.v1.Deletion.identity:type_name -> decom.v1.Identity
 	16, // 32: decom.v1.Deletion.options:type_name -> decom.v1.Options
-	21, // 33: decom.v1.Deletion.resources:type_name -> decom.v1.Resource
-	25, // 34: decom.v1.Deletion.blockers:type_name -> decom.v1.Blocker
-	29, // 35: decom.v1.Deletion.requested_at:type_name -> google.protobuf.Timestamp
-	29, // 36: decom.v1.Deletion.started_at:type_name -> google.protobuf.Timestamp
-	29, // 37: decom.v1.Deletion.ended_at:type_name -> google.protobuf.Timestamp
-	30, // 38: decom.v1.Deletion.time_left:type_name -> google.protobuf.Duration
+	22, // 33: decom.v1.Deletion.resources:type_name -> decom.v1.Resource
+	26, // 34: decom.v1.Deletion.blockers:type_name -> decom.v1.Blocker
+	30, // 35: decom.v1.Deletion.requested_at:type_name -> google.protobuf.Timestamp
+	30, // 36: decom.v1.Deletion.started_at:type_name -> google.protobuf.Timestamp
+	30, // 37: decom.v1.Deletion.ended_at:type_name -> google.protobuf.Timestamp
+	31, // 38: decom.v1.Deletion.time_left:type_name -> google.protobuf.Duration
 	16, // 39: decom.v1.Deletion.approved_options:type_name -> decom.v1.Options
-	29, // 40: decom.v1.Deletion.scheduled_for:type_name -> google.protobuf.Timestamp
-	30, // 41: decom.v1.Deletion.warn_before:type_name -> google.protobuf.Duration
-	24, // 42: decom.v1.Resource.evidence:type_name -> decom.v1.Evidence
-	3,  // 43: decom.v1.Resource.fate:type_name -> decom.v1.Fate
-	4,  // 44: decom.v1.Resource.status:type_name -> decom.v1.Status
-	29, // 45: decom.v1.Resource.started_at:type_name -> google.protobuf.Timestamp
-	29, // 46: decom.v1.Resource.gone_at:type_name -> google.protobuf.Timestamp
-	23, // 47: decom.v1.Resource.claim:type_name -> decom.v1.Claim
-	29, // 48: decom.v1.Resource.created_at:type_name -> google.protobuf.Timestamp
-	22, // 49: decom.v1.Resource.forecast:type_name -> decom.v1.Forecast
-	30, // 50: decom.v1.Forecast.start:type_name -> google.protobuf.Duration
-	30, // 51: decom.v1.Forecast.end:type_name -> google.protobuf.Duration
-	25, // 52: decom.v1.Claim.blocker:type_name -> decom.v1.Blocker
-	28, // 53: decom.v1.Claim.facts:type_name -> decom.v1.Claim.FactsEntry
-	2,  // 54: decom.v1.Evidence.basis:type_name -> decom.v1.Basis
-	5,  // 55: decom.v1.Blocker.cause:type_name -> decom.v1.Cause
-	29, // 56: decom.v1.Event.timestamp:type_name -> google.protobuf.Timestamp
-	20, // 57: decom.v1.Event.data:type_name -> decom.v1.Deletion
-	58, // [58:58] is the sub-list for method output_type
-	58, // [58:58] is the sub-list for method input_type
-	58, // [58:58] is the sub-list for extension type_name
-	58, // [58:58] is the sub-list for extension extendee
-	0,  // [0:58] is the sub-list for field type_name
+	30, // 40: decom.v1.Deletion.scheduled_for:type_name -> google.protobuf.Timestamp
+	31, // 41: decom.v1.Deletion.warn_before:type_name -> google.protobuf.Duration
+	21, // 42: decom.v1.Deletion.tally:type_name -> decom.v1.Tally
+	25, // 43: decom.v1.Resource.evidence:type_name -> decom.v1.Evidence
+	3,  // 44: decom.v1.Resource.fate:type_name -> decom.v1.Fate
+	4,  // 45: decom.v1.Resource.status:type_name -> decom.v1.Status
+	30, // 46: decom.v1.Resource.started_at:type_name -> google.protobuf.Timestamp
+	30, // 47: decom.v1.Resource.gone_at:type_name -> google.protobuf.Timestamp
+	24, // 48: decom.v1.Resource.claim:type_name -> decom.v1.Claim
+	30, // 49: decom.v1.Resource.created_at:type_name -> google.protobuf.Timestamp
+	23, // 50: decom.v1.Resource.forecast:type_name -> decom.v1.Forecast
+	31, // 51: decom.v1.Forecast.start:type_name -> google.protobuf.Duration
+	31, // 52: decom.v1.Forecast.end:type_name -> google.protobuf.Duration
+	26, // 53: decom.v1.Claim.blocker:type_name -> decom.v1.Blocker
+	29, // 54: decom.v1.Claim.facts:type_name -> decom.v1.Claim.FactsEntry
+	2,  // 55: decom.v1.Evidence.basis:type_name -> decom.v1.Basis
+	5,  // 56: decom.v1.Blocker.cause:type_name -> decom.v1.Cause
+	30, // 57: decom.v1.Event.timestamp:type_name -> google.protobuf.Timestamp
+	20, // 58: decom.v1.Event.data:type_name -> decom.v1.Deletion
+	59, // [59:59] is the sub-list for method output_type
+	59, // [59:59] is the sub-list for method input_type
+	59, // [59:59] is the sub-list for extension type_name
+	59, // [59:59] is the sub-list for extension extendee
+	0,  // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_decom_v1_deletion_proto_init() }
@@ -3001,7 +3071,7 @@ func file_decom_v1_deletion_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_decom_v1_deletion_proto_rawDesc), len(file_decom_v1_deletion_proto_rawDesc)),
 			NumEnums:      6,
-			NumMessages:   23,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

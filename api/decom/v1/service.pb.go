@@ -317,8 +317,10 @@ func (x *CreateResponse) GetJoined() bool {
 }
 
 type GetRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Count the resources instead of listing them. That is quick however large the cluster.
+	Brief         bool `protobuf:"varint,2,opt,name=brief,proto3" json:"brief,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -358,6 +360,13 @@ func (x *GetRequest) GetId() string {
 		return x.Id
 	}
 	return ""
+}
+
+func (x *GetRequest) GetBrief() bool {
+	if x != nil {
+		return x.Brief
+	}
+	return false
 }
 
 type GetResponse struct {
@@ -1243,10 +1252,11 @@ const file_decom_v1_service_proto_rawDesc = "" +
 	"request_id\x18\x02 \x01(\tR\trequestId\"8\n" +
 	"\x0eCreateResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06joined\x18\x02 \x01(\bR\x06joined\"\x1c\n" +
+	"\x06joined\x18\x02 \x01(\bR\x06joined\"2\n" +
 	"\n" +
 	"GetRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"=\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05brief\x18\x02 \x01(\bR\x05brief\"=\n" +
 	"\vGetResponse\x12.\n" +
 	"\bdeletion\x18\x01 \x01(\v2\x12.decom.v1.DeletionR\bdeletion\"\xe8\x01\n" +
 	"\vListRequest\x12\x1b\n" +
