@@ -59,6 +59,8 @@ func (token bearerClient) Do(r *http.Request) (*http.Response, error) {
 		return nil, connect.NewError(connect.CodeUnauthenticated, err)
 	}
 	r.Header.Set("Authorization", "Bearer "+secret)
+	// A server that knew the deadline could give up a moment before the caller, who would take that for a failure.
+	r.Header.Del("Connect-Timeout-Ms")
 	return http.DefaultTransport.RoundTrip(r)
 }
 

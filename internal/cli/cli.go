@@ -112,9 +112,11 @@ func (a *app) run(work func(ctx context.Context, args []string) error) func(*cob
 		a.ran = true
 		ctx := command.Context()
 		if a.timeout > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeout(ctx, a.timeout)
-			defer cancel()
+			// A deadline would be passed on to Temporal, whose error could come first and look like a failure.
+			var cancel context.CancelCauseFunc
+			ctx, cancel = context.WithCancelCause(ctx)
+			defer cancel(nil)
+			defer time.AfterFunc(a.timeout, func() { cancel(context.DeadlineExceeded) }).Stop()
 		}
 		err := work(ctx, args)
 		if _, explained := errors.AsType[*exit](err); err != nil && !explained && ctx.Err() != nil {
@@ -126,7 +128,7 @@ func (a *app) run(work func(ctx context.Context, args []string) error) func(*cob
 
 // stopped explains a command whose context has ended.
 func (a *app) stopped(ctx context.Context, consequence string) *exit {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return exitWith(exitTimeout, "--timeout %s passed%s", a.timeout, consequence)
 	}
 	return exitWith(exitError, "interrupted%s", consequence)
