@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,9 +17,13 @@ import (
 	"github.com/decom-project/decom/plan"
 )
 
-// readPatience is how long a read is repeated through throttling and outages
-// before it counts as failed.
-const readPatience = 2 * time.Minute
+const (
+	// readPatience is how long a read is repeated through throttling and outages
+	// before it counts as failed.
+	readPatience = 2 * time.Minute
+	// identifyHeadStart is longer than that of any other call.
+	identifyHeadStart = time.Hour
+)
 
 // Activities are what a worker registers.
 type Activities struct {
@@ -28,7 +33,9 @@ type Activities struct {
 	Signal func(context.Context, *pb.StepReport) error
 
 	running atomic.Int64
-	scans   admission
+	turns   admission
+	// lastArrival has, by account or project, when a deletion last asked for its first scan.
+	lastArrival sync.Map
 }
 
 // Register registers the activities. Step is the dynamic one, so that each
@@ -42,7 +49,8 @@ func (a *Activities) Register(registry worker.ActivityRegistry) {
 // Identify pins the target's incarnation.
 func (a *Activities) Identify(ctx context.Context, in *pb.IdentifyInput) (*pb.IdentifyResult, error) {
 	defer a.keepAlive(ctx).stop()
-	ctx = withSlack(ctx, nil)
+	// The sooner deletions that came together begin their scans, the fewer listings serve them all.
+	ctx = WithDue(a.paced(ctx, nil), time.Now().Add(-identifyHeadStart))
 	target, err := a.Targets(in.GetTarget())
 	if err != nil {
 		return nil, fatal(err)
@@ -70,14 +78,16 @@ func (a *Activities) Identify(ctx context.Context, in *pb.IdentifyInput) (*pb.Id
 // Scan discovers every kind at once and plans what is left.
 func (a *Activities) Scan(ctx context.Context, in *pb.ScanInput) (*pb.ScanResult, error) {
 	defer a.keepAlive(ctx).stop()
-	ctx = withSlack(ctx, in.GetSlack())
+	ctx = a.paced(ctx, in.GetSlack())
 	target, err := a.Targets(in.GetIdentity().GetTarget())
 	if err != nil {
 		return nil, fatal(err)
 	}
 	for began := time.Now(); ; {
+		ctx, leave := a.awaitTurn(ctx, plan.SubjectOf(in.GetIdentity().GetTarget()).Place, len(in.GetRecorded()) == 0)
 		scan := newScan(target, in, time.Since(began) > readPatience)
-		result, err := scan.run(ctx, &a.scans)
+		result, err := scan.run(ctx)
+		leave()
 		if err != nil {
 			return nil, err
 		}
@@ -103,12 +113,14 @@ func (a *Activities) Step(ctx context.Context, args converter.EncodedValues) (*p
 	if err != nil {
 		return nil, fatal(err)
 	}
-	ctx = withSlack(ctx, in.GetSlack())
+	ctx = a.paced(ctx, in.GetSlack())
+	name := activity.GetInfo(ctx).ActivityType.Name
+	leave := a.awaitStart(ctx, plan.SubjectOf(in.GetIdentity().GetTarget()).Place, name)
+	defer leave()
 	session, err := target.Open(ctx, in.GetIdentity(), in.GetOptions())
 	if err != nil {
 		return nil, classify(target, err)
 	}
-	name := activity.GetInfo(ctx).ActivityType.Name
 	i := slices.IndexFunc(session.Kinds, func(k Kind) bool { return name == k.Activity || name == k.UndoActivity })
 	if i < 0 {
 		return nil, fmt.Errorf("this worker has no activity %s; it may be older than the deletion", name)
@@ -117,9 +129,10 @@ func (a *Activities) Step(ctx context.Context, args converter.EncodedValues) (*p
 	if name == kind.UndoActivity {
 		return &pb.StepReport{}, undo(ctx, target, kind, in.GetResources())
 	}
+	session = session.forStep(in.GetWatched())
 	session.Guard = heart.guarding(session.Guard)
 	session.announce(ctx, DeletingNews, name+": "+plan.Summarize(in.GetResources()))
-	report, err := newRunner(target, session, kind, in, a.Signal, a.running.Load).run(ctx)
+	report, err := newRunner(target, session, kind, in, a.Signal, a.running.Load).run(ctx, leave)
 	session.announceBlocked(ctx, report.GetBlockers())
 	addCommands(in.GetIdentity(), in.GetOptions(), nil, report.GetBlockers())
 	return report, err

@@ -9,13 +9,54 @@ import (
 )
 
 const (
-	// More scans than this in one account would only wait for its rate limits, each with some hundred goroutines.
-	scansAtOnce = 6
-	// A scan that hangs keeps no other out for longer than this.
+	// More than this in one account would only wait for its rate limits, a scan with some hundred goroutines.
+	turnsAtOnce = 4
+	// One that hangs keeps no other out for longer than this.
 	longestTurn = 30 * time.Second
+	// In a crowded process, a scan that is not due waits this long for another to make the listings that they can share.
+	longestShareWait = 20 * time.Second
+	// A crowd's first scans wait until no more have come for this long, so that one survey of the other clusters serves all.
+	lull = 2 * time.Second
 )
 
-// admission lets a few scans of each account or project run at once, first those that are due first.
+// awaitTurn admits a scan of an account or project. The caller must call leave, even if ctx has ended.
+func (a *Activities) awaitTurn(ctx context.Context, place string, first bool) (_ context.Context, leave func()) {
+	ctx = context.WithValue(ctx, beganKey{}, time.Now())
+	due, _ := Due(ctx)
+	if Crowded(ctx) && first {
+		a.awaitLull(ctx, place)
+	} else if Crowded(ctx) {
+		_ = sleep(ctx, min(time.Until(due), longestShareWait)) // the scan itself notices a cancellation
+	}
+	leave = a.turns.enter(ctx, place)
+	// Its calls do not overtake the steps of those who were admitted earlier. Otherwise
+	// deletions that began together would stay together, and queue at every stage.
+	return WithDue(ctx, slices.MaxFunc([]time.Time{due, time.Now()}, time.Time.Compare)), leave
+}
+
+func (a *Activities) awaitLull(ctx context.Context, place string) {
+	ctx, cancel := context.WithTimeout(ctx, longestShareWait)
+	defer cancel()
+	a.lastArrival.Store(place, time.Now())
+	for {
+		stored, _ := a.lastArrival.Load(place)
+		last, _ := stored.(time.Time)
+		if rest := lull - time.Since(last); rest <= 0 || sleep(ctx, rest) != nil {
+			return
+		}
+	}
+}
+
+// awaitStart admits a step's first requests in a crowded process. Waiting here takes
+// far less memory than waiting for a rate limit, deep inside a cloud's client.
+func (a *Activities) awaitStart(ctx context.Context, place, step string) (leave func()) {
+	if !Crowded(ctx) {
+		return func() {}
+	}
+	return a.turns.enter(ctx, place+" "+step)
+}
+
+// admission lets a few run at once in each place, first those that are due first.
 type admission struct {
 	mu      sync.Mutex
 	running map[string]int
@@ -59,7 +100,7 @@ func (a *admission) change(place string, edit func([]*applicant) []*applicant) {
 		a.running, a.waiting = map[string]int{}, map[string][]*applicant{}
 	}
 	queue := edit(a.waiting[place])
-	for ; len(queue) > 0 && a.running[place] < scansAtOnce; queue = queue[1:] {
+	for ; len(queue) > 0 && a.running[place] < turnsAtOnce; queue = queue[1:] {
 		a.running[place]++
 		close(queue[0].admitted)
 	}

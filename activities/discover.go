@@ -21,12 +21,11 @@ const timeoutMargin = 10 * time.Minute
 var wholeTarget = Kind{Kind: plan.Kind{Name: "cluster", Vital: true}}
 
 // run reads every kind, has the planner decide, and returns what has changed.
-func (s *Scan) run(ctx context.Context, turns *admission) (*pb.ScanResult, error) {
+func (s *Scan) run(ctx context.Context) (*pb.ScanResult, error) {
 	session, err := s.target.Open(ctx, s.in.GetIdentity(), s.in.GetOptions())
 	if err != nil {
 		return &pb.ScanResult{Blockers: []*pb.Blocker{s.unreadable(wholeTarget, err)}}, nil
 	}
-	defer turns.enter(ctx, plan.SubjectOf(s.in.GetIdentity().GetTarget()).Place)()
 	reading, stopReading := context.WithCancel(ctx)
 	defer stopReading()
 	size := sizeLimit{started: s.started, exceeded: stopReading}

@@ -43,18 +43,20 @@ func (a *Activities) keepAlive(ctx context.Context) *heart {
 	}
 	h.last.Store(new(time.Now()))
 	a.running.Add(1)
-	go func() {
-		defer a.running.Add(-1)
-		for {
-			select {
-			case <-time.After(heartbeatInterval(a.running.Load(), h.timeout)):
-				h.beat(ctx)
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
+	context.AfterFunc(ctx, func() { a.running.Add(-1) })
+	a.beatLater(ctx, h)
 	return h
+}
+
+// beatLater waits without a goroutine, of which thousands of activities would each keep a stack.
+func (a *Activities) beatLater(ctx context.Context, h *heart) {
+	due, cancel := context.WithTimeout(ctx, heartbeatInterval(a.running.Load(), h.timeout))
+	context.AfterFunc(due, func() {
+		if cancel(); ctx.Err() == nil {
+			h.beat(ctx)
+			a.beatLater(ctx, h)
+		}
+	})
 }
 
 func (h *heart) silence() time.Duration { return time.Since(*h.last.Load()) }

@@ -5,6 +5,7 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,6 +40,8 @@ type Kind struct {
 	Linger time.Duration
 	// Stir is called whenever something that a step watches has gone, or is being deleted.
 	Stir func()
+	// LeavesNothing is true of a resource whose going frees and leaks nothing, though its kind asks for a rescan.
+	LeavesNothing func(*pb.Resource) bool
 	// Needs names the permissions that Delete uses, and on what, where the cloud can be asked.
 	Needs func(*pb.Resource) (actions []string, resource string)
 }
@@ -63,6 +66,8 @@ type Sightings map[string]Sighting
 type Sighting struct {
 	// Busy is what the cloud is doing that time will finish, deletion included.
 	Busy string
+	// Frees, with Busy, says that the deletion has got far enough for a new plan to let more go.
+	Frees bool
 	// Failure is why the cloud gave up on the last deletion.
 	Failure string
 	// Over says how it ended, where that is worth a line in the receipt. It counts as gone.
@@ -94,6 +99,17 @@ type Session struct {
 	NotFound func(context.Context) (string, error)
 	// Announce, if set, gets the news of a deletion that has begun. It must not block.
 	Announce func(context.Context, News)
+}
+
+// forStep keeps only what a running step needs. All the kinds are some 30 KB, for each of thousands of steps.
+func (s *Session) forStep(watched []*pb.Resource) *Session {
+	step := &Session{Guard: s.Guard, Announce: s.Announce}
+	for _, kind := range s.Kinds {
+		if slices.ContainsFunc(watched, func(r *pb.Resource) bool { return r.GetKind() == kind.Name }) {
+			step.Kinds = append(step.Kinds, kind)
+		}
+	}
+	return step
 }
 
 // Retry is a retry policy: the first and the slowest pause, and how many

@@ -9,13 +9,16 @@ import (
 	pb "github.com/decom-project/decom/api/decom/v1"
 )
 
-const parallelReads = 16
+// In a crowd the rate limits are used up anyway, and each read that waits for one holds memory.
+const parallelReads, parallelReadsInCrowd = 16, 4
 
 // Each reads for all inputs at once and joins the results, in the inputs' order.
 func Each[In, Out any](ctx context.Context, inputs []In, read func(context.Context, In) ([]Out, error)) ([]Out, error) {
 	// One failure cancels no other read: it may be one that several kinds share.
 	var group errgroup.Group
-	group.SetLimit(parallelReads)
+	if group.SetLimit(parallelReads); Crowded(ctx) {
+		group.SetLimit(parallelReadsInCrowd)
+	}
 	results := make([][]Out, len(inputs))
 	for i, in := range inputs {
 		group.Go(func() (err error) {

@@ -16,7 +16,10 @@ import (
 	"github.com/decom-project/decom/plan"
 )
 
-var gkeShop = &pb.Target{Target: &pb.Target_Gke{Gke: &pb.Gke{Name: "shop", Project: "acme-prod", Location: "us-central1-a"}}}
+var (
+	eksShop = &pb.Target{Target: &pb.Target_Eks{Eks: &pb.Eks{Name: "shop", Region: "us-west-2"}}}
+	gkeShop = &pb.Target{Target: &pb.Target_Gke{Gke: &pb.Gke{Name: "shop", Project: "acme-prod", Location: "us-central1-a"}}}
+)
 
 func TestADiskFollowsItsPolicyAsItIsNow(t *testing.T) {
 	d := begin(t, `google: {clusters: {shop: {claims: {ledger: {}, spare: {reclaim: Retain}}}}}`, frozen, gkeShop, &pb.Options{Data: pb.Data_DATA_DELETE})
@@ -49,7 +52,7 @@ func TestAVolumeThatHasLostItsPersistentVolumeStays(t *testing.T) {
 clusters: {shop: {groups: {workers: {}}, workloads: {web: {}}}}
 resources:
   ledger: {kind: volume, tags: {kubernetes.io/cluster/shop: owned, ebs.csi.aws.com/cluster: "true", CSIVolumeName: pvc-1}}`,
-		instant, &pb.Target{Target: &pb.Target_Eks{Eks: &pb.Eks{Name: "shop", Region: "us-west-2"}}}, &pb.Options{Data: pb.Data_DATA_DELETE})
+		instant, eksShop, &pb.Options{Data: pb.Data_DATA_DELETE})
 	d.scan()
 	require.True(t, plan.Owned(d.only(aws.VolumeKind)))
 	// A scan recorded this while the PersistentVolume was there.
@@ -106,4 +109,37 @@ func (d *deletion) labelOf(r *pb.Resource) string {
 		}
 	}
 	return ""
+}
+
+func TestTheNetworkWaitsUntilTheControlPlaneCannotStay(t *testing.T) {
+	d := begin(t, `
+clusters: {shop: {}}
+resources: {shop/guardduty: {kind: guardDuty, network: shop}}`, frozen, eksShop, &pb.Options{})
+	d.scan()
+	endpoint, controlPlane := d.only(aws.VPCEndpointKind), d.only(aws.ControlPlaneKind).GetKey()
+	require.Contains(t, endpoint.GetClaim().GetAfter(), controlPlane)
+	require.ErrorContains(t, d.kind(aws.VPCEndpointKind).Delete(t.Context(), endpoint), "Amazon EKS shop")
+
+	d.ask(aws.ControlPlaneKind)
+	d.scan()
+	assert.NotContains(t, d.only(aws.VPCEndpointKind).GetClaim().GetAfter(), controlPlane)
+	d.ask(aws.VPCEndpointKind)
+}
+
+func TestARefusedStackIsNotAskedAgainUntilItsCreationEnds(t *testing.T) {
+	d := begin(t, `
+clusters: {shop: {serviceAccounts: {uploads: {stackStatus: CREATE_IN_PROGRESS}}}}
+quirks: {creatingStackRefuses: true}`, frozen, eksShop, &pb.Options{})
+	d.scan()
+	d.ask(aws.ProtectionKind)
+	stacks := slices.DeleteFunc(d.of(aws.StackKind), func(r *pb.Resource) bool { return !strings.HasSuffix(r.GetName(), "uploads") })
+	kind := d.kind(aws.StackKind)
+	busy := func() string {
+		sightings, err := kind.Observe(t.Context(), stacks)
+		require.NoError(t, err)
+		return sightings[stacks[0].GetKey()].Busy
+	}
+	require.Empty(t, busy(), "a creation may hang, so the first request does not wait for it")
+	require.ErrorContains(t, kind.Delete(t.Context(), stacks[0]), "CREATE_IN_PROGRESS")
+	assert.Contains(t, busy(), "CREATE_IN_PROGRESS")
 }

@@ -34,11 +34,13 @@ type runner struct {
 	kind    Kind
 	signal  func(context.Context, *pb.StepReport) error
 	began   time.Time
+	slack   time.Duration
 	// crowd is how many activities the process is running.
 	crowd func() int64
 
-	tasks   []*task
-	watched []*task
+	tasks     []*task
+	watched   []*task
+	watchedAt time.Time
 	// rescan asks for a scan with the next news.
 	rescan bool
 }
@@ -69,7 +71,8 @@ func (t *task) lingers(linger time.Duration) bool {
 }
 
 func newRunner(target Target, session *Session, kind Kind, in *pb.StepInput, signal func(context.Context, *pb.StepReport) error, crowd func() int64) *runner {
-	r := &runner{target: target, session: session, kind: kind, signal: signal, crowd: crowd, began: time.Now()}
+	r := &runner{target: target, session: session, kind: kind, signal: signal, crowd: crowd, slack: in.GetSlack().AsDuration()}
+	r.began, r.watchedAt = time.Now(), time.Now()
 	for _, resource := range in.GetResources() {
 		r.tasks = append(r.tasks, &task{Resource: resource})
 	}
@@ -79,16 +82,17 @@ func newRunner(target Target, session *Session, kind Kind, in *pb.StepInput, sig
 	return r
 }
 
-func (r *runner) run(ctx context.Context) (*pb.StepReport, error) {
+// run calls asked after each round of requests.
+func (r *runner) run(ctx context.Context, asked func()) (*pb.StepReport, error) {
 	for looking := ctx; ; looking = Polling(ctx) {
 		lookedAt := time.Now()
 		due := r.observe(looking)
 		accepted, err := r.ask(ctx, due)
-		if err != nil {
+		if asked(); err != nil {
 			return nil, err
 		}
-		if accepted {
-			// Most deletes take effect at once, and need no pause to be seen.
+		// Most deletes take effect at once, and need no pause to be seen.
+		if accepted && (r.kind.Typical < slowDelete || !crowded(r.crowd())) {
 			r.observe(ctx)
 		}
 		// Errors that come from being cancelled are no news about the cloud.
@@ -99,9 +103,15 @@ func (r *runner) run(ctx context.Context) (*pb.StepReport, error) {
 		if len(open(r.tasks)) == 0 {
 			return r.result(), nil
 		}
-		r.watch(Polling(ctx))
-		r.tell(ctx)
-		if err := pause(ctx, r.began, longestPoll(r.crowd(), time.Since(lookedAt))); err != nil {
+		// A manager must not be taken for stalled because nobody looked.
+		if r.kind.Stir != nil || time.Since(r.watchedAt) >= watchGap(r.crowd()) {
+			r.watch(Polling(ctx))
+			r.watchedAt = time.Now()
+			r.tell(ctx)
+		} else if news := r.news(false); news.GetRescan() || len(news.GetGone()) > 0 {
+			r.tell(ctx)
+		}
+		if err := sleep(ctx, r.nextPoll(time.Since(lookedAt))); err != nil {
 			return nil, err
 		}
 	}
@@ -138,9 +148,13 @@ func (r *runner) observe(ctx context.Context) (due []*task) {
 			t.detail = "a moment, in case it comes back"
 		case !remains || seen.Over != "":
 			t.gone, t.detail = true, seen.Over
-			r.rescan = r.rescan || r.kind.Rescan
+			r.rescan = r.rescan || r.needsRescan(t)
 		case seen.Busy != "":
 			t.detail, t.problem, t.askedAt, underWay = seen.Busy, nil, time.Time{}, t
+			// If it was busy before this step asked, the plan has seen that.
+			if seen.Frees && t.asks > 0 && !t.rescanned {
+				r.rescan, t.rescanned = true, true
+			}
 		case time.Since(t.askedAt) < settleTime:
 			underWay = t
 		case t.asks > 0 && seen.Failure != "":
@@ -162,6 +176,11 @@ func (r *runner) observe(ctx context.Context) (due []*task) {
 		t.detail = "its turn, after " + plan.Label(underWay.Resource)
 	}
 	return due
+}
+
+// needsRescan spares a crowded process a scan that would only note the time at which parts went.
+func (r *runner) needsRescan(gone *task) bool {
+	return r.kind.Rescan && (!crowded(r.crowd()) || r.kind.LeavesNothing == nil || !r.kind.LeavesNothing(gone.Resource))
 }
 
 // ask requests the deletions, and reports whether any was accepted.

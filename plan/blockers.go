@@ -53,13 +53,18 @@ func (p *planner) blockIfUndeletable(n *node) {
 			Remedy:  "delete it too with --include " + id + ", or keep both",
 			Flags:   []string{"--keep", id},
 		})
-	case n.GetFate() == pb.Fate_FATE_DELETE && n.kind.Activity == "":
+	// While a vital kind cannot be read, this may only lack the parent that takes it along.
+	case n.GetFate() == pb.Fate_FATE_DELETE && n.kind.Activity == "" && !p.blind():
 		p.block(n, &pb.Blocker{
 			Message: Label(n.Resource) + " still exists, and decom cannot delete that kind on its own",
 			Remedy:  "delete it yourself, or keep it",
 			Flags:   []string{"--keep", id},
 		})
 	}
+}
+
+func (p *planner) blind() bool {
+	return slices.ContainsFunc(p.unread, func(kind Kind) bool { return kind.Vital })
 }
 
 // blockIfHeld makes an owned thing stay while an outsider uses it.
@@ -141,7 +146,7 @@ func (p *planner) unmatched(in Input) []string {
 		}
 	}
 	// With nothing that can be deleted, no harm can come.
-	if slices.ContainsFunc(p.unread, func(kind Kind) bool { return kind.Vital }) || !slices.ContainsFunc(in.Resources, Remains) {
+	if p.blind() || !slices.ContainsFunc(in.Resources, Remains) {
 		return unmatched
 	}
 	for _, id := range p.options.GetKeep() {

@@ -280,3 +280,10 @@ func TestASubjectDoesNotWaitForAPreparationThatOverlaps(t *testing.T) {
 	require.Equal(t, []string{"group<lift2", "lift2", "nodes<lift2"}, steps(false))
 	require.Equal(t, []string{"group<lift2", "lift2", "nodes"}, steps(true))
 }
+
+func TestAPartWhoseParentCouldNotBeReadIsNotCalledUndeletable(t *testing.T) {
+	assert.NotEmpty(t, build([]*pb.Resource{owned("member", inStack)}, nil).Blockers)
+	blind := build([]*pb.Resource{owned("member", inStack)}, nil, "cluster")
+	assert.Empty(t, blind.Blockers)
+	assert.Empty(t, blind.Steps)
+}

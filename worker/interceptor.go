@@ -25,7 +25,7 @@ type surroundings struct {
 	interceptor.WorkerInterceptorBase
 	setting workflows.Setting
 	// The SDK's own channel closes too late: only once the workflow pollers have stopped.
-	stopping   <-chan struct{}
+	stopping   context.Context
 	ended      *prometheus.CounterVec
 	activities *prometheus.HistogramVec
 }
@@ -33,7 +33,7 @@ type surroundings struct {
 // newSurroundings keeps its measurements to itself if metrics is nil.
 func newSurroundings(setting workflows.Setting, metrics prometheus.Registerer) *surroundings {
 	s := &surroundings{
-		setting: setting,
+		setting: setting, stopping: context.Background(),
 		ended: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "decom_deletions_ended_total", Help: "Deletions that this worker saw to their end, by state.",
 		}, []string{"state"}),
@@ -86,13 +86,7 @@ func (a *aroundActivity) ExecuteActivity(ctx context.Context, in *interceptor.Ex
 	began, outcome := time.Now(), "ok"
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
-	go func() {
-		select {
-		case <-a.stopping:
-			interrupt(errHandedBack)
-		case <-ctx.Done():
-		}
-	}()
+	defer context.AfterFunc(a.stopping, func() { interrupt(errHandedBack) })()
 	result, err := a.Next.ExecuteActivity(ctx, in)
 	if errors.Is(context.Cause(ctx), errHandedBack) {
 		result, err = nil, errHandedBack

@@ -38,7 +38,7 @@ type Worker struct {
 	eks      eks.Target
 	gke      gke.Target
 	managers manager.Clusters
-	stopping chan struct{} // nil unless it serves
+	handBack func() // nil unless it serves
 
 	mu      sync.Mutex
 	running []func() // each stops a part, and may be called twice
@@ -94,8 +94,7 @@ func (w *Worker) Attend(c client.Client, id string) (release func(), err error) 
 // Serve runs every workflow, the activities of every deletion that is not attended, and the webhooks.
 func (w *Worker) Serve(ctx context.Context, t *Temporal, webhooks *webhook.Receivers, metrics prometheus.Registerer) error {
 	around := newSurroundings(workflows.Setting{Searchable: t.searchable(ctx), Webhooks: webhooks.Names()}, metrics)
-	w.stopping = make(chan struct{})
-	around.stopping = w.stopping
+	around.stopping, w.handBack = context.WithCancel(context.Background())
 	options := workflowOptions(around)
 	options.MaxConcurrentActivityExecutionSize, options.WorkerStopTimeout = activitySlots, stopTimeout
 	// The activities pace their own heartbeats, and use the SDK's only to be told to stop.
@@ -146,9 +145,8 @@ func (w *Worker) start(running worker.Worker) (stop func(), err error) {
 
 // Stop stops all that the worker runs. Call it before closing the client.
 func (w *Worker) Stop() {
-	if w.stopping != nil {
-		close(w.stopping)
-		w.stopping = nil
+	if w.handBack != nil {
+		w.handBack()
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -7,13 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"sync"
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -36,6 +37,8 @@ const (
 	callerTimeout = 4 * time.Second
 	// The SDK has no timeout of its own, and a connection that hangs must not hang a step.
 	attemptTimeout = time.Minute
+	// idleConnections are kept to each endpoint.
+	idleConnections = 64
 )
 
 // Accounts hands out clients for the process's credentials. One value serves all
@@ -47,6 +50,8 @@ type Accounts struct {
 	// signingIn is held for one sign-in at a time, since each may prompt. It holds up no account that is signed in.
 	signingIn sync.Mutex
 	signedIn  sync.Map // signIn → *Account
+	// connections serve every account, since all have the same endpoints. signingIn guards them.
+	connections sdk.HTTPClient
 }
 
 type signIn struct {
@@ -72,9 +77,10 @@ type Account struct {
 	route53        *route53.Client
 	sts            *sts.Client
 
-	shared     sharedReads
-	memory     stackMemory
-	stackPolls stackPolls
+	shared      sharedReads
+	memory      stackMemory
+	stackPolls  stackPolls
+	permissions permissionBatches
 }
 
 // In returns the clients for a region, or for the SDK's default region if it
@@ -104,7 +110,7 @@ func (a *Accounts) signIn(ctx context.Context, as signIn) (*Account, error) {
 	if account := a.known(as); account != nil {
 		return account, nil
 	}
-	account, err := connect(ctx, as.region, as.role)
+	account, err := a.connect(ctx, as.region, as.role)
 	if err == nil {
 		a.signedIn.Store(as, account)
 		a.signedIn.Store(signIn{account.Region, as.role}, account)
@@ -138,7 +144,7 @@ func load(ctx context.Context, region string) (sdk.Config, error) {
 	return cfg, nil
 }
 
-func connect(ctx context.Context, region string, role Role) (*Account, error) {
+func (a *Accounts) connect(ctx context.Context, region string, role Role) (*Account, error) {
 	cfg, err := load(ctx, region)
 	if err != nil {
 		return nil, err
@@ -156,12 +162,11 @@ func connect(ctx context.Context, region string, role Role) (*Account, error) {
 		return nil, err
 	}
 
-	cfg.Retryer = func() sdk.Retryer {
-		return retry.NewStandard(func(o *retry.StandardOptions) {
-			// The SDK's retry budget would turn a throttled account into errors.
-			o.MaxAttempts, o.MaxBackoff, o.RateLimiter = 6, 5*time.Second, ratelimit.None
-		})
+	if a.connections == nil {
+		a.connections = pooled(cfg.HTTPClient)
 	}
+	cfg.HTTPClient = a.connections
+	cfg.Retryer = newRetryer
 	// Presigning sends nothing, so STS needs no limiter.
 	account := &Account{ID: caller.AccountID, Region: cfg.Region, Partition: caller.Partition, Caller: caller.String(), sts: sts.NewFromConfig(cfg)}
 	cfg.APIOptions = append(cfg.APIOptions, new(limiters).install)
@@ -176,6 +181,16 @@ func connect(ctx context.Context, region string, role Role) (*Account, error) {
 	account.rds = rds.NewFromConfig(cfg)
 	account.route53 = route53.NewFromConfig(cfg)
 	return account, nil
+}
+
+// pooled keeps the settings' client, which may trust other authorities. Unless it is
+// frozen, each service makes a copy, with a pool too small for a scan's bursts.
+func pooled(configured sdk.HTTPClient) sdk.HTTPClient {
+	client, buildable := configured.(*awshttp.BuildableClient)
+	if !buildable {
+		client = awshttp.NewBuildableClient()
+	}
+	return client.WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost, t.MaxIdleConns = idleConnections, 4*idleConnections }).Freeze()
 }
 
 func whoAmI(ctx context.Context, cfg sdk.Config) (arn.ARN, error) {

@@ -148,8 +148,8 @@ func (s *Scope) observeControlPlane(ctx context.Context, _ *pb.Resource) (*activ
 	switch {
 	case named.ours == nil:
 		return nil, err
-	case named.ours.Status == ekstypes.ClusterStatusDeleting:
-		return &activities.Sighting{Busy: "EKS to delete it"}, nil
+	case named.leaving():
+		return &activities.Sighting{Busy: "EKS to delete it", Frees: true}, nil
 	}
 	return &activities.Sighting{}, nil
 }
@@ -281,7 +281,7 @@ func (s *Scope) controlPlaneProtection() protection {
 		},
 		write: func(ctx context.Context, _ *pb.Resource, value string) error {
 			named, err := s.lookUpCluster(ctx)
-			if named.ours == nil || named.ours.Status == ekstypes.ClusterStatusDeleting {
+			if named.ours == nil || named.leaving() {
 				return err
 			}
 			if named.ours.Status == ekstypes.ClusterStatusCreating {

@@ -63,7 +63,7 @@ func (s *Scope) findAddresses(ctx context.Context, scan *activities.Scan) ([]*pb
 		}
 	}
 	// A region has few addresses, and a stack knows them by IP.
-	addresses, err := s.describeAddresses(ctx, nil)
+	addresses, err := shared(ctx, s, "addresses", func(ctx context.Context) ([]ec2types.Address, error) { return s.describeAddresses(ctx, nil) })
 	if err != nil {
 		return nil, err
 	}

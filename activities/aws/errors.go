@@ -136,6 +136,10 @@ func transient(err error) bool {
 		retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err).Bool()
 }
 
+func throttled(err error) bool {
+	return err != nil && retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
+}
+
 func isGone(err error) bool { return err != nil && Classify(err).Class == activities.Gone }
 
 // unexplained is true of a refusal that is not about permission, credentials or load.

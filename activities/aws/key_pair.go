@@ -50,7 +50,7 @@ func (s *Scope) describeKeyPairs(ctx context.Context, filters []ec2types.Filter)
 }
 
 func (s *Scope) findKeyPairs(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
-	pairs, err := s.describeKeyPairs(ctx, nil)
+	pairs, err := shared(ctx, s, "key pairs", func(ctx context.Context) ([]ec2types.KeyPairInfo, error) { return s.describeKeyPairs(ctx, nil) })
 	if err != nil {
 		return nil, err
 	}

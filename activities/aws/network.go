@@ -69,6 +69,10 @@ func (k networkPart[Item]) find(ctx context.Context, s *Scope, scan *activities.
 	if err != nil {
 		return nil, err
 	}
+	named, err := s.namedCluster(ctx)
+	if err != nil {
+		return nil, err
+	}
 	owned := scan.Owned(VPCKind)
 	vpcs := ids(owned)
 	// The user's own network is read only if something in it may be the cluster's.
@@ -87,6 +91,10 @@ func (k networkPart[Item]) find(ctx context.Context, s *Scope, scan *activities.
 		r := activities.NewResource(k.name, p.id, "")
 		r.MonthlyUsd = p.monthlyUSD
 		hold(r, VPCKind, p.vpcs...)
+		// A control plane keeps its network for as long as it might yet stay.
+		if named.ours != nil && !named.leaving() {
+			r.Claim.After = []string{s.ControlPlaneKey()}
+		}
 		for _, kind := range slices.Sorted(maps.Keys(p.holds)) {
 			hold(r, kind, p.holds[kind]...)
 			r.Claim.Facts[kind] = strings.Join(p.holds[kind], " ")
@@ -133,7 +141,7 @@ var networkTypes = []string{subnetType, routeTableType, internetGatewayType, nat
 
 // checkVPCIsEmpty looks, at the last moment, for anything that lives in a VPC
 // and would lose its network. The network's own interfaces do not count, nor
-// those of what goes with the same stack.
+// those of what goes with the same stack, nor a control plane's that EKS is deleting.
 func (s *Scope) checkVPCIsEmpty(ctx context.Context, vpc string, members ...member) error {
 	interfaces, err := anyOf(ctx, s.describeInterfaces, by("vpc-id", vpc))
 	if len(interfaces) == 0 {
@@ -162,7 +170,7 @@ func (s *Scope) checkVPCIsEmpty(ctx context.Context, vpc string, members ...memb
 	for _, eni := range interfaces {
 		id := str(eni.NetworkInterfaceId)
 		// What Auto Mode runs has been judged by the scan, and only the control plane takes it along.
-		ofCluster := takesCluster && (s.ofControlPlane(eni, named.ours) || managedByEKS(eni.Operator))
+		ofCluster := (takesCluster || named.leaving()) && s.ofControlPlane(eni, named.ours) || takesCluster && managedByEKS(eni.Operator)
 		if !ofCluster && !slices.Contains(spared, id) && !madeForOneOf(eni, memberIDs) {
 			return activities.HeldBy(id, "%s is in use by %s (%s)", vpc, id, describeInterface(eni))
 		}

@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,8 +62,9 @@ type interfaceOwners struct {
 	departed    map[string]*pb.Resource
 	attachments []string
 	ownedGroups []string
-	fargate     bool
-	named       namedCluster
+	// profiles are the keys of the Fargate profiles that the cluster has had.
+	profiles []string
+	named    namedCluster
 }
 
 func (s *Scope) interfaceOwners(ctx context.Context, scan *activities.Scan) (*interfaceOwners, error) {
@@ -95,7 +97,7 @@ func (s *Scope) interfaceOwners(ctx context.Context, scan *activities.Scan) (*in
 			o.ownedGroups = append(o.ownedGroups, group.GetId())
 		}
 	}
-	o.fargate = len(scan.EverOwned(FargateProfileKind)) > 0
+	o.profiles = slices.Sorted(maps.Keys(scan.EverOwned(FargateProfileKind)))
 	return o, nil
 }
 
@@ -166,8 +168,8 @@ func (s *Scope) linkInterface(r *pb.Resource, eni ec2types.NetworkInterface, t t
 		r.Evidence, r.Parent = serves("EKS made it for the control plane"), s.ControlPlaneKey()
 	case managed && left != nil:
 		r.Evidence = serves("left by %s", plan.Label(left))
-	case managed && owners.fargate && inOwnedGroup && strings.Contains(strings.ToLower(str(eni.Description)), "fargate"):
-		r.Evidence = serves("EKS made it for a Fargate pod")
+	case managed && len(owners.profiles) > 0 && inOwnedGroup && strings.Contains(strings.ToLower(str(eni.Description)), "fargate"):
+		r.Evidence, r.Claim.After = serves("EKS made it for a Fargate pod"), owners.profiles
 	case attachedElsewhere || managed:
 	case madeByCNI && owners.departed[node] != nil:
 		r.Evidence = serves("the CNI made it for node %s", node)

@@ -21,7 +21,7 @@ const (
 	factCreated           = "created"
 	factAutoScalingGroups = "auto-scaling-groups"
 	factSSHGroup          = "ssh-group"
-	// factLeaving is set on a group of nodes whose deletion is under way.
+	// factLeaving is set on a stack, a node or a group of nodes whose deletion is under way.
 	factLeaving = "leaving"
 	// factSparesPods is set on a group whose deletion takes nothing from its pods before its nodes end.
 	factSparesPods = "spares-pods"

@@ -6,6 +6,14 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
+func TestATemplateNamesOnlyWholeNames(t *testing.T) {
+	read := template{text: `{"PolicyName": "shop-uploads", "Arn": "arn:aws:iam::aws:policy/ReadOnlyAccess"}`}
+	assert.True(t, read.mayName("shop-uploads"))
+	assert.True(t, read.mayName("ReadOnlyAccess"))
+	assert.False(t, read.mayName("uploads"))
+	assert.True(t, template{}.mayName("anything"))
+}
+
 func TestOnlyAStackOfNodesAloneSparesTheirPods(t *testing.T) {
 	with := func(kinds ...string) *stack {
 		return &stack{members: mapped(kinds, func(kind string) member { return member{memberID: memberID{kind, "id"}} })}

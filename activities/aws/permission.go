@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
-	"github.com/aws/aws-sdk-go-v2/service/iam"
-	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
@@ -57,7 +55,7 @@ func (s *Scope) CheckPermissions(ctx context.Context, scan *activities.Scan, kin
 	principal, err := s.principal(ctx)
 	var lacking []string
 	if err == nil {
-		lacking, err = each(ctx, needsOf(kinds, resources), func(ctx context.Context, n need) ([]string, error) { return s.simulate(ctx, principal, n) })
+		lacking, err = s.lacking(ctx, principal, needsOf(kinds, resources))
 	}
 	if err != nil {
 		scan.Unchecked("permission to delete, before starting: %s", Classify(err).Message)
@@ -108,24 +106,4 @@ func (s *Scope) principal(ctx context.Context) (string, error) {
 		return fmt.Sprintf("arn:%s:iam::%s:role/%s", s.Partition, s.ID, name), err
 	}
 	return str(role.Arn), nil
-}
-
-func (s *Scope) simulate(ctx context.Context, principal string, n need) (lacking []string, err error) {
-	out, err := s.iam.SimulatePrincipalPolicy(ctx, &iam.SimulatePrincipalPolicyInput{
-		PolicySourceArn: &principal, ActionNames: []string{n.action}, ResourceArns: []string{n.resource},
-		// Most organisations have a policy that denies whatever is outside their regions.
-		ContextEntries: []iamtypes.ContextEntry{{
-			ContextKeyName: new("aws:RequestedRegion"), ContextKeyType: iamtypes.ContextKeyTypeEnumString, ContextKeyValues: []string{s.Region},
-		}},
-	}, func(o *iam.Options) { o.RetryMaxAttempts = 2 })
-	if err != nil {
-		return nil, err
-	}
-	for _, result := range out.EvaluationResults {
-		// A condition on something that was not given, such as a tag, leaves the answer open.
-		if result.EvalDecision != iamtypes.PolicyEvaluationDecisionTypeAllowed && len(result.MissingContextValues) == 0 {
-			lacking = append(lacking, n.action)
-		}
-	}
-	return lacking, nil
 }

@@ -18,7 +18,7 @@ import (
 func TestThePoliciesHaveExactlyTheCallsThatAreMade(t *testing.T) {
 	paths, err := filepath.Glob("*.go")
 	require.NoError(t, err)
-	call := regexp.MustCompile(`\bs\.([a-z][a-z0-9]+)\.([A-Z]\w+)\(ctx|New(\w+)Paginator\(s\.(\w+)`)
+	call := regexp.MustCompile(`\b[as]\.([a-z][a-z0-9]+)\.([A-Z]\w+)\(ctx|New(\w+)Paginator\([as]\.(\w+)`)
 	var reads, writes []string
 	for _, path := range paths {
 		source, err := os.ReadFile(path)

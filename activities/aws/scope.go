@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
@@ -64,6 +65,8 @@ type Scope struct {
 	managerRecord activities.Once[*Record]
 	rival         activities.Once[string]
 	stackSet      activities.Once[*stackSet]
+	// By a stack's id, observed has it as a step last saw it, and refusedIn the status in which its deletion was refused.
+	observed, refusedIn sync.Map
 }
 
 // NewScope binds an account to an identity.
@@ -185,6 +188,11 @@ func (s *Scope) pinClusterStack(ctx context.Context, stack cfntypes.Stack) error
 type namedCluster struct {
 	ours     *ekstypes.Cluster
 	namesake *ekstypes.Cluster
+}
+
+// leaving says that EKS is deleting the cluster, which nothing can stop.
+func (c namedCluster) leaving() bool {
+	return c.ours != nil && c.ours.Status == ekstypes.ClusterStatusDeleting
 }
 
 // lookUpCluster asks afresh.

@@ -13,7 +13,7 @@ import (
 
 const (
 	// A read that many wanted is not repeated at once, so that the next serves many too.
-	gatherPerSharer, longestGather = 100 * time.Millisecond, 3 * time.Second
+	gatherPerSharer, longestGather = 100 * time.Millisecond, 2 * time.Second
 	// An answer is of use only to scans that were under way when it was asked for.
 	answerLife = 5 * time.Minute
 	// Others may be waiting behind a shared read, so it goes ahead of any one deletion's calls.
@@ -41,7 +41,11 @@ type sharedReads struct {
 // asked for after this scan began, so no scan rests on anything older than itself.
 // The items' parts belong to all who share them, and must not be changed.
 func shared[Item any](ctx context.Context, s *Scope, name string, read func(context.Context) ([]Item, error)) ([]Item, error) {
-	return readSince(ctx, &s.shared, name, s.opened, read)
+	began, inScan := activities.Began(ctx)
+	if !inScan {
+		began = s.opened
+	}
+	return readSince(ctx, &s.shared, name, began, read)
 }
 
 func readSince[Item any](ctx context.Context, reads *sharedReads, name string, since time.Time, read func(context.Context) ([]Item, error)) ([]Item, error) {
@@ -62,8 +66,12 @@ func readSince[Item any](ctx context.Context, reads *sharedReads, name string, s
 
 // renew fails only if ctx ends, which is no answer for anyone else.
 func (r *sharedRead) renew(ctx context.Context, read func(context.Context) (any, error)) error {
+	gather := min(time.Duration(r.sharers)*gatherPerSharer, longestGather)
+	if activities.Crowded(ctx) {
+		gather = longestGather
+	}
 	select {
-	case <-time.After(time.Until(r.began.Add(min(time.Duration(r.sharers)*gatherPerSharer, longestGather)))):
+	case <-time.After(time.Until(r.began.Add(gather))):
 	case <-ctx.Done():
 		return ctx.Err()
 	}

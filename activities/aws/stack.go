@@ -20,6 +20,9 @@ import (
 // StackKind is a CloudFormation stack.
 const StackKind = "stack"
 
+// factOnlyIAM is set on a stack that has only roles and policies, such as a service account's.
+const factOnlyIAM = "only-iam"
+
 // From this release on, eksctl protects every stack that it makes.
 const eksctlProtectsSince = "v0.218.0"
 
@@ -35,6 +38,7 @@ func (s *Scope) Stacks() activities.Kind {
 		Patience: 90 * time.Minute,
 		Needs:    s.needs("", "cloudformation:DeleteStack"),
 		Find:     s.findStacks, Observe: observeEach(s.observeStack), Delete: s.deleteStack,
+		LeavesNothing: func(r *pb.Resource) bool { return activities.Fact(r, factOnlyIAM) != "" },
 	}
 }
 
@@ -183,6 +187,7 @@ func (s *Scope) observeStack(ctx context.Context, r *pb.Resource) (*activities.S
 	}
 	stack, err := s.describeStack(ctx, r.GetId())
 	s.stackPolls.note(r.GetId(), stack != nil && stack.StackStatus == cfntypes.StackStatusDeleteInProgress)
+	s.observed.Store(r.GetId(), stack)
 	if stack == nil {
 		return nil, err
 	}
@@ -199,7 +204,10 @@ func (s *Scope) observeStack(ctx context.Context, r *pb.Resource) (*activities.S
 		}
 		return &activities.Sighting{Failure: failure}, err
 	case cfntypes.StackStatusCreateInProgress, cfntypes.StackStatusReviewInProgress:
-		// A creation can hang for hours and a review never ends, so these are not waited for.
+		// A creation can hang for hours and a review never ends, so these are waited for only if CloudFormation insists.
+		if refused, _ := s.refusedIn.Load(r.GetId()); refused == status {
+			return &activities.Sighting{Busy: "the end of its " + string(status)}, nil
+		}
 	default:
 		if strings.HasSuffix(string(status), "_IN_PROGRESS") {
 			return &activities.Sighting{Busy: "the end of its " + string(status)}, nil
@@ -208,8 +216,17 @@ func (s *Scope) observeStack(ctx context.Context, r *pb.Resource) (*activities.S
 	return &activities.Sighting{}, nil
 }
 
+// justObserved lets the look that precedes each delete stand in for a read, once.
+func (s *Scope) justObserved(ctx context.Context, id string) (*cfntypes.Stack, error) {
+	observed, _ := s.observed.LoadAndDelete(id)
+	if stack, _ := observed.(*cfntypes.Stack); stack != nil {
+		return stack, nil
+	}
+	return s.describeStack(ctx, id)
+}
+
 func (s *Scope) deleteStack(ctx context.Context, r *pb.Resource) error {
-	stack, err := s.describeStack(ctx, r.GetId())
+	stack, err := s.justObserved(ctx, r.GetId())
 	if stack == nil {
 		return err
 	}
@@ -232,6 +249,10 @@ func (s *Scope) deleteStack(ctx context.Context, r *pb.Resource) error {
 		return err
 	}
 	_, err = s.cloudformation.DeleteStack(ctx, &cloudformation.DeleteStackInput{StackName: stack.StackId})
+	s.stackPolls.note(r.GetId(), err == nil)
+	if err != nil && strings.Contains(err.Error(), string(stack.StackStatus)) {
+		s.refusedIn.Store(r.GetId(), stack.StackStatus)
+	}
 	return err
 }
 
@@ -277,6 +298,9 @@ func (s *Scope) stackProtection() protection {
 	return protection{
 		action: "cloudformation:UpdateTerminationProtection",
 		read: func(ctx context.Context, r *pb.Resource) (setting, error) {
+			if activities.Fact(r, factLeaving) != "" {
+				return setting{}, nil
+			}
 			// A listing leaves the flag out.
 			stack, err := s.describeStack(ctx, r.GetId())
 			if stack == nil || !sdk.ToBool(stack.EnableTerminationProtection) {
@@ -288,8 +312,11 @@ func (s *Scope) stackProtection() protection {
 			return setting{name: "termination protection", value: "true", automatic: automatic}, nil
 		},
 		write: func(ctx context.Context, r *pb.Resource, value string) error {
-			if stack, err := s.describeStack(ctx, r.GetId()); stack == nil || stack.StackStatus == cfntypes.StackStatusDeleteInProgress {
-				return err
+			// Lifting follows a read, but by the time of an undo the stack may be past protecting.
+			if value != "" {
+				if stack, err := s.describeStack(ctx, r.GetId()); stack == nil || stack.StackStatus == cfntypes.StackStatusDeleteInProgress {
+					return err
+				}
 			}
 			_, err := s.cloudformation.UpdateTerminationProtection(ctx, &cloudformation.UpdateTerminationProtectionInput{
 				StackName: &r.Id, EnableTerminationProtection: new(value != ""),

@@ -10,6 +10,8 @@ import (
 	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/decom-project/decom/activities"
+	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 )
 
 // stackMemory spares a rescan the reads whose answers the stack listing proves
@@ -56,7 +58,7 @@ func (s *Scope) contentsOf(ctx context.Context, scan *activities.Scan, stack cfn
 		return slices.Clone(known.members), known.template, nil
 	}
 	members, read, err := s.readStack(ctx, version.id)
-	if err == nil && read.words != nil && version.settled() {
+	if err == nil && read.text != "" && version.settled() {
 		s.memory.mu.Lock()
 		defer s.memory.mu.Unlock()
 		if s.memory.stacks[str(stack.StackName)] == version {
@@ -72,14 +74,14 @@ func (s *Scope) importsIn(ctx context.Context, scan *activities.Scan, stack cfnt
 	// If a stack changes during the read, this map is dropped with what is put into it.
 	valid := s.memory.imports
 	imports, recalled := valid[str(stack.StackId)]
-	// Where an importer has gone, only its exports are asked about again.
+	// Where an importer is missing, only its exports are asked about again, and not even those if it was seen to go.
 	gone := slices.DeleteFunc(slices.Clone(imports), func(i stackImport) bool { return s.memory.stacks[i.importer].id != "" })
 	s.memory.mu.Unlock()
 	if !recalled || !mayRecall(scan) {
 		imports = nil
 	} else {
-		doubted := mapped(gone, func(i stackImport) string { return i.export })
-		imports = slices.DeleteFunc(slices.Clone(imports), func(i stackImport) bool { return slices.Contains(doubted, i.export) })
+		doubted := mapped(slices.DeleteFunc(slices.Clone(gone), func(i stackImport) bool { return sawGo(scan, i.importer) }), func(i stackImport) string { return i.export })
+		imports = slices.DeleteFunc(slices.Clone(imports), func(i stackImport) bool { return slices.Contains(doubted, i.export) || slices.Contains(gone, i) })
 		stack.Outputs = slices.DeleteFunc(slices.Clone(stack.Outputs), func(o cfntypes.Output) bool { return !slices.Contains(doubted, str(o.ExportName)) })
 	}
 	read, err := s.importsOf(ctx, stack)
@@ -94,6 +96,10 @@ func (s *Scope) importsIn(ctx context.Context, scan *activities.Scan, stack cfnt
 		valid[str(stack.StackId)] = imports
 	}
 	return imports, nil
+}
+
+func sawGo(scan *activities.Scan, stack string) bool {
+	return slices.ContainsFunc(scan.EverRecorded(StackKind), func(r *pb.Resource) bool { return r.GetName() == stack && plan.Gone(r) })
 }
 
 // note forgets what a new listing no longer vouches for.

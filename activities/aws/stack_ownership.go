@@ -111,6 +111,9 @@ func (s *Scope) listStacks(ctx context.Context) ([]cfntypes.Stack, error) {
 func newStack(described cfntypes.Stack) *stack {
 	r := activities.NewResource(StackKind, str(described.StackId), str(described.StackName))
 	r.Claim.Alias, r.CreatedAt = r.GetName(), timestamp(described.CreationTime)
+	if described.StackStatus == cfntypes.StackStatusDeleteInProgress {
+		r.Claim.Facts[factLeaving] = "true"
+	}
 	return &stack{Stack: described, resource: r}
 }
 
@@ -196,6 +199,9 @@ func (s *Scope) judgeStack(scan *activities.Scan, stack *stack, marked []*stack,
 	}
 	plan.Vouch(r, s.options)
 	r.Claim.Facts[factServiceRole] = str(stack.RoleARN)
+	if !slices.ContainsFunc(stack.members, func(m member) bool { return m.retained || !strings.HasPrefix(m.kind, "AWS::IAM::") }) {
+		r.Claim.Facts[factOnlyIAM] = "true"
+	}
 	if s.options.GetLeftovers() && s.pin(pinAbsent) != "" && stack.StackStatus == cfntypes.StackStatusCreateInProgress && plan.Owned(r) {
 		s.suspectLiveNamesake(r, "being created")
 	}

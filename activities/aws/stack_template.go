@@ -2,22 +2,21 @@ package aws
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"sigs.k8s.io/yaml"
 )
-
-var iamName = regexp.MustCompile(`[\w+=.@-]+`)
 
 // template is what a stack's template says about its deletion. The zero value,
 // for one that could not be read, errs on the side of caution in each answer.
 type template struct {
 	// retained has the logical ids of the members that the stack will leave in place.
 	retained []string
-	words    []string
+	// text is empty if it could not be read.
+	text string
 }
 
 func (s *Scope) readTemplate(ctx context.Context, stackID string) template {
@@ -26,12 +25,12 @@ func (s *Scope) readTemplate(ctx context.Context, stackID string) template {
 		return template{}
 	}
 	body := str(out.TemplateBody)
-	read := template{words: iamName.FindAllString(strings.ReplaceAll(body, "${AWS::StackName}", stackName(stackID)), -1)}
+	read := template{text: strings.ReplaceAll(body, "${AWS::StackName}", stackName(stackID))}
 	var parsed struct {
 		Resources map[string]struct{ DeletionPolicy string }
 	}
 	// A policy that depends on a condition does not parse, and so counts as Delete.
-	if yaml.Unmarshal([]byte(body), &parsed) == nil {
+	if strings.Contains(body, "Retain") && yaml.Unmarshal([]byte(body), &parsed) == nil {
 		for logical, resource := range parsed.Resources {
 			if strings.HasPrefix(resource.DeletionPolicy, "Retain") {
 				read.retained = append(read.retained, logical)
@@ -43,7 +42,18 @@ func (s *Scope) readTemplate(ctx context.Context, stackID string) template {
 
 // mayName reports whether the template has a name anywhere. An attachment that
 // is wrongly left to its stack fails it once, and is then cleared.
-func (t template) mayName(name string) bool { return t.words == nil || slices.Contains(t.words, name) }
+func (t template) mayName(name string) bool {
+	for word := range strings.FieldsFuncSeq(t.text, outsideIAMNames) {
+		if word == name {
+			return true
+		}
+	}
+	return t.text == ""
+}
+
+func outsideIAMNames(c rune) bool {
+	return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("_+=.@-", c)
+}
 
 // readStack lists a stack's members, and marks those that it will retain.
 func (s *Scope) readStack(ctx context.Context, stackID string) ([]member, template, error) {

@@ -58,7 +58,7 @@ func kindsOf(s *aws.Scope, wholeCluster bool) []activities.Kind {
 		{kind: s.SecurityGroupRules(), mayHold: []string{aws.SecurityGroupKind}, ofNodeGroup: true},
 		{kind: s.RoleAttachments(), mayHold: []string{aws.RoleKind}, ofNodeGroup: true},
 
-		{kind: s.ControlPlane(), before: append([]string{aws.LogGroupKind}, routes...), vital: true, ofNodeGroup: true},
+		{kind: s.ControlPlane(), before: []string{aws.LogGroupKind}, vital: true, ofNodeGroup: true},
 		{kind: s.Stacks(), vital: true, ofNodeGroup: true},
 		{kind: s.StackMembers(), mayHold: []string{aws.StackKind}, ofNodeGroup: true},
 		{kind: s.NodeGroups(), before: nodesNeed, mayHold: append([]string{aws.StackKind}, nodes...), ofNodeGroup: true},
