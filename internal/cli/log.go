@@ -22,7 +22,14 @@ func jsonTo(out io.Writer) zapcore.Core {
 }
 
 func newLogger(core zapcore.Core) *zap.Logger {
-	return zap.New(core, zap.ErrorOutput(zapcore.AddSync(io.Discard)), zap.Fields(zap.Int("pid", os.Getpid())))
+	return zap.New(lazyCore{core}, zap.ErrorOutput(zapcore.AddSync(io.Discard)), zap.Fields(zap.Int("pid", os.Getpid())))
+}
+
+// lazyCore encodes a logger's fields only if it writes. Temporal makes several loggers for each task, and few ever do.
+type lazyCore struct{ zapcore.Core }
+
+func (c lazyCore) With(fields []zapcore.Field) zapcore.Core {
+	return lazyCore{zapcore.NewLazyWith(c.Core, fields)}
 }
 
 // serverCore sets aside the named loggers, which are the embedded Temporal's.

@@ -57,6 +57,9 @@ type server struct {
 // Run serves until ctx ends. Once it is ready, it tells out how to reach it.
 // A server that runs out of room closes its port, and starts again when there is some.
 func Run(ctx context.Context, options Options, out io.Writer, log *zap.Logger) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go economize(ctx)
 	for wasReady := false; ; {
 		err := run(ctx, options, log, func(announcement string) {
 			wasReady = true
