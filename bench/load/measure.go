@@ -27,9 +27,9 @@ type run struct {
 	clouds *clouds
 	server *server
 	// began is when the first deletion was asked for. All are timed from then.
-	began        time.Time
-	ids          []string
-	status, list []time.Duration
+	began               time.Time
+	ids                 []string
+	status, brief, list []time.Duration
 	// unanswered counts those of them that failed, by error.
 	unanswered map[string]int
 }
@@ -50,7 +50,7 @@ func measure(ctx context.Context, s settings, accounts []account) (err error) {
 	fmt.Printf("%d deletions accepted in %s\n", len(r.ids), time.Since(r.began).Round(time.Millisecond))
 	watchErr := r.watch(ctx)
 	// What has been measured is worth having after an interrupt too.
-	return errors.Join(watchErr, r.report(context.WithoutCancel(ctx)))
+	return errors.Join(watchErr, writeCalls(s.calls, r.began, r.clouds.sims), r.report(context.WithoutCancel(ctx)))
 }
 
 func (r *run) create(ctx context.Context, accounts []account) error {
@@ -72,7 +72,7 @@ func (r *run) create(ctx context.Context, accounts []account) error {
 	return group.Wait()
 }
 
-// watch asks for some deletion's status, and for a page of the list, each once a second until none is open.
+// watch asks for some deletion's status, in full and in brief, and for a page of the list, each once a second until none is open.
 func (r *run) watch(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -83,6 +83,8 @@ func (r *run) watch(ctx context.Context) error {
 	// A slow answer delays no later question, so it cannot hide how many would have been slow.
 	ask := func(times *[]time.Duration, call func() error) {
 		asking.Go(func() {
+			// At a random moment of the second, so that the questions do not queue behind each other every time.
+			time.Sleep(rand.N(time.Second))
 			began := time.Now()
 			err := call()
 			took := time.Since(began)
@@ -103,10 +105,12 @@ func (r *run) watch(ctx context.Context) error {
 			asking.Wait()
 			return ctx.Err()
 		}
-		ask(&r.status, func() error {
-			_, err := r.server.Get(ctx, &pb.GetRequest{Id: r.ids[rand.N(len(r.ids))]})
-			return err
-		})
+		for times, brief := range map[*[]time.Duration]bool{&r.status: false, &r.brief: true} {
+			ask(times, func() error {
+				_, err := r.server.Get(ctx, &pb.GetRequest{Id: r.ids[rand.N(len(r.ids))], Brief: brief})
+				return err
+			})
+		}
 		ask(&r.list, func() error {
 			page, err := r.server.List(ctx, &pb.ListRequest{Open: true})
 			if err == nil && len(page.GetDeletions())+len(page.GetNextPageToken()) == 0 {
@@ -120,11 +124,13 @@ func (r *run) watch(ctx context.Context) error {
 func (r *run) report(ctx context.Context) (failures error) {
 	var floor time.Duration
 	var calls []cloudsim.Call
+	var failed int
 	use := map[string]float64{}
 	for _, sim := range r.clouds.sims {
 		verdict := sim.Judge(cloudsim.Outcome{})
 		if floor = verdict.Floor; !verdict.Passed() {
-			failures = errors.Join(failures, errors.New(strings.Join(problems(verdict), "\n")))
+			failed++
+			failures = fmt.Errorf("the verdict fails in %d accounts, such as:\n%s", failed, strings.Join(problems(verdict), "\n"))
 		}
 		calls = append(calls, sim.Calls()...)
 		for action, share := range sim.RateUse() {
@@ -133,6 +139,7 @@ func (r *run) report(ctx context.Context) (failures error) {
 	}
 	printCalls(calls, use)
 	fmt.Println("status:", spread(r.status))
+	fmt.Println("brief: ", spread(r.brief))
 	fmt.Println("list:  ", spread(r.list))
 	for failure, times := range r.unanswered {
 		fmt.Printf("failed %d times: %s\n", times, failure)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,23 @@ func printCalls(calls []cloudsim.Call, use map[string]float64) {
 		}
 	}
 	fmt.Printf("calls: %d, at most %.0f%% of any rate limit\n", len(calls), 100*most)
+}
+
+func writeCalls(file string, began time.Time, sims []*cloudsim.Sim) error {
+	if file == "" {
+		return nil
+	}
+	var calls []cloudsim.Call
+	for _, sim := range sims {
+		if its := sim.Calls(); len(calls) == 0 || len(its) > 0 && its[len(its)-1].Time.After(calls[len(calls)-1].Time) {
+			calls = its
+		}
+	}
+	var text []byte
+	for _, call := range calls {
+		text = fmt.Appendf(text, "%8.2f %s\n", call.Time.Sub(began).Seconds(), call)
+	}
+	return os.WriteFile(file, text, 0o600)
 }
 
 // printTrouble counts the warnings and errors in the server's log.
