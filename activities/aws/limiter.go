@@ -21,8 +21,8 @@ const (
 	// While other calls are waiting too, one token in this many goes to a poll.
 	pollsGetOneIn = 5
 
-	slowestRate rate.Limit = 0.1
-	speedUp                = 1.25
+	// After throttling, a rate falls no lower than this a second, and grows by this factor with each answer.
+	slowestRate, speedUp = 0.1, 1.25
 )
 
 // limiters keeps decom to half of each API's rate limit, so that the
