@@ -106,10 +106,3 @@ func (a *API) Delete(ctx context.Context, object Object) error {
 	return classifyWrite(a.clients.dynamic.Resource(object.Resource).Namespace(object.GetNamespace()).
 		Delete(ctx, object.GetName(), metav1.DeleteOptions{Preconditions: unchanged}))
 }
-
-func classifyWrite(err error) error {
-	if apierrors.IsInternalError(err) {
-		return refusedByWebhook(err)
-	}
-	return classify(err)
-}

@@ -11,7 +11,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -178,8 +177,5 @@ func (c *Cluster) scale(ctx context.Context, r *pb.Resource, replicas string) er
 	// The UID makes the server refuse if another object has the name now.
 	patch := fmt.Sprintf(`{"metadata":{"uid":%q},"spec":{"replicas":%s}}`, activities.Fact(r, factUID), replicas)
 	_, err = objects.Patch(ctx, name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-	if apierrors.IsInternalError(err) {
-		return refusedByWebhook(err)
-	}
-	return classify(err)
+	return classifyWrite(err)
 }

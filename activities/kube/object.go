@@ -69,13 +69,17 @@ func (c *Cluster) observeObjects(judge func(*unstructured.Unstructured) *activit
 	}
 }
 
-// refusedByWebhook is not waited out: a webhook whose pods are gone never answers.
-// Any other internal error has the same code, and passes.
-func refusedByWebhook(err error) error {
-	if !strings.Contains(err.Error(), "webhook") {
-		return classify(err)
+// WebhookFailed is true of an error that is not waited out: a webhook whose pods
+// are gone never answers. Any other internal error has the same code, and passes.
+func WebhookFailed(err error) bool {
+	return apierrors.IsInternalError(err) && strings.Contains(err.Error(), "webhook")
+}
+
+func classifyWrite(err error) error {
+	if WebhookFailed(err) {
+		return &activities.Error{Message: "Kubernetes says: " + err.Error()}
 	}
-	return &activities.Error{Message: "Kubernetes says: " + err.Error()}
+	return classify(err)
 }
 
 type servedResource struct {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -159,10 +158,7 @@ func (c *Cluster) SourceObjectsOf(balancers func(*activities.Scan) func(Source) 
 				return err
 			}
 			err = objects.Delete(ctx, name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(activities.Fact(r, factUID))})
-			if apierrors.IsInternalError(err) {
-				return refusedByWebhook(err)
-			}
-			return classify(err)
+			return classifyWrite(err)
 		},
 	}
 }

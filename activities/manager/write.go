@@ -4,11 +4,11 @@ import (
 	"context"
 	"encoding/json"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/decom-project/decom/activities"
+	"github.com/decom-project/decom/activities/kube"
 )
 
 // delete goes by UID, and in the background: in the foreground the garbage
@@ -46,9 +46,8 @@ func (a *API) patch(ctx context.Context, o *Object, metadata metadataPatch) erro
 	return classifyWrite(err)
 }
 
-// classifyWrite does not wait for a webhook: one whose pods are gone never answers.
 func classifyWrite(err error) error {
-	if apierrors.IsInternalError(err) {
+	if kube.WebhookFailed(err) {
 		return &activities.Error{Message: "the management cluster says: " + err.Error(), Remedy: "mend that"}
 	}
 	return Classify(err)
