@@ -119,7 +119,7 @@ func (a *Activities) Step(ctx context.Context, args converter.EncodedValues) (*p
 	defer leave()
 	session, err := target.Open(ctx, in.GetIdentity(), in.GetOptions())
 	if err != nil {
-		return nil, classify(target, err)
+		return refuse(in, name, classify(target, err))
 	}
 	i := slices.IndexFunc(session.Kinds, func(k Kind) bool { return name == k.Activity || name == k.UndoActivity })
 	if i < 0 {
@@ -136,6 +136,22 @@ func (a *Activities) Step(ctx context.Context, args converter.EncodedValues) (*p
 	session.announceBlocked(ctx, report.GetBlockers())
 	addCommands(in.GetIdentity(), in.GetOptions(), nil, report.GetBlockers())
 	return report, err
+}
+
+// refuse blocks at once a step that cannot begin until a person acts. Temporal's retries would hide that for minutes.
+func refuse(in *pb.StepInput, name string, problem *Error) (*pb.StepReport, error) {
+	// An undo, which alone has no slack, must fail: any result would count as undone.
+	if problem.Class != Blocked || in.GetSlack() == nil {
+		return nil, problem
+	}
+	report := &pb.StepReport{}
+	for _, r := range in.GetResources() {
+		blocker := problem.Blocker("cannot begin " + name)
+		blocker.Resource = r.GetKey()
+		report.Blockers = append(report.Blockers, blocker)
+	}
+	addCommands(in.GetIdentity(), in.GetOptions(), nil, report.GetBlockers())
+	return report, nil
 }
 
 // undo tries every resource, so that one failure leaves no other cordoned or unprotected.

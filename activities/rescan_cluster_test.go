@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/durationpb"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/decom-project/decom/activities/aws"
@@ -142,4 +143,23 @@ quirks: {creatingStackRefuses: true}`, frozen, eksShop, &pb.Options{})
 	require.Empty(t, busy(), "a creation may hang, so the first request does not wait for it")
 	require.ErrorContains(t, kind.Delete(t.Context(), stacks[0]), "CREATE_IN_PROGRESS")
 	assert.Contains(t, busy(), "CREATE_IN_PROGRESS")
+}
+
+func TestAWorkerThatCannotSignInBlocksAStepAndFailsAnUndo(t *testing.T) {
+	d := begin(t, `clusters: {shop: {}}`, frozen, eksShop, &pb.Options{})
+	d.scan()
+	require.NoError(t, d.ExpireCredentials())
+	in := &pb.StepInput{Identity: d.identity, Options: d.options, Resources: d.of(aws.ProtectionKind)}
+	_, err := d.worker("RestoreProtection").ExecuteActivity("RestoreProtection", in)
+	require.ErrorContains(t, err, "expired")
+
+	in.Slack = durationpb.New(0)
+	value, err := d.worker("LiftProtection").ExecuteActivity("LiftProtection", in)
+	require.NoError(t, err)
+	report := &pb.StepReport{}
+	require.NoError(t, value.Get(report))
+	require.Len(t, report.GetBlockers(), 1)
+	assert.Contains(t, report.GetBlockers()[0].GetMessage(), "expired")
+	assert.Equal(t, in.GetResources()[0].GetKey(), report.GetBlockers()[0].GetResource())
+	assert.Empty(t, report.GetGone())
 }

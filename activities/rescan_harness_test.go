@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/testsuite"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -78,10 +80,25 @@ func newTarget(target *pb.Target) activities.Target {
 	return &eks.Target{}
 }
 
-func (d *deletion) worker() *testsuite.TestActivityEnvironment {
+// stepInput is what a worker hands to a dynamic activity, which the test environment lacks.
+type stepInput struct{ *pb.StepInput }
+
+func (stepInput) HasValues() bool { return true }
+
+func (in stepInput) Get(values ...any) error {
+	into, _ := values[0].(*pb.StepInput)
+	proto.Merge(into, in.StepInput)
+	return nil
+}
+
+func (d *deletion) worker(steps ...string) *testsuite.TestActivityEnvironment {
 	env := new(testsuite.WorkflowTestSuite).NewTestActivityEnvironment().SetTestTimeout(3 * time.Minute)
 	a := &activities.Activities{Targets: func(target *pb.Target) (activities.Target, error) { return newTarget(target), nil }}
 	env.RegisterActivity(a.Scan)
+	for _, name := range steps {
+		step := func(ctx context.Context, in *pb.StepInput) (*pb.StepReport, error) { return a.Step(ctx, stepInput{in}) }
+		env.RegisterActivityWithOptions(step, activity.RegisterOptions{Name: name})
+	}
 	return env
 }
 
