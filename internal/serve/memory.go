@@ -10,7 +10,7 @@ import (
 
 const (
 	// With the program itself, this is under 1 GiB.
-	memoryGoal = 800 << 20
+	memoryGoal = 850 << 20
 	// A fixed limit would have a very busy server do little but collect, so a fifth more than is in use is always allowed.
 	leastGarbageShare = 5
 )
