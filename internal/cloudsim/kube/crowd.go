@@ -132,7 +132,8 @@ func (c *crowd) showPod(pod *cloud.Pod) *corev1.Pod {
 	shown := podObject(pod, c.owners[pod.Workload])
 	shown.Namespace, shown.Status.Phase = pod.Workload.Namespace, corev1.PodRunning
 	if pod.Stopping {
-		shown.DeletionTimestamp = new(metav1.Now())
+		// An API server sets the two together.
+		shown.DeletionTimestamp, shown.DeletionGracePeriodSeconds = new(metav1.Now()), new(int64(pod.Workload.Grace.Seconds()))
 	}
 	return shown
 }
