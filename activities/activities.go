@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -34,8 +33,6 @@ type Activities struct {
 
 	running atomic.Int64
 	turns   admission
-	// lastArrival has, by account or project, when a deletion last asked for its first scan.
-	lastArrival sync.Map
 }
 
 // Register registers the activities. Step is the dynamic one, so that each
@@ -84,7 +81,7 @@ func (a *Activities) Scan(ctx context.Context, in *pb.ScanInput) (*pb.ScanResult
 		return nil, fatal(err)
 	}
 	for began := time.Now(); ; {
-		ctx, leave := a.awaitTurn(ctx, plan.SubjectOf(in.GetIdentity().GetTarget()).Place, len(in.GetRecorded()) == 0)
+		ctx, leave := a.awaitTurn(ctx, plan.SubjectOf(in.GetIdentity().GetTarget()).Place)
 		scan := newScan(target, in, time.Since(began) > readPatience)
 		result, err := scan.run(ctx)
 		leave()

@@ -9,8 +9,6 @@ const (
 	fastestPoll, slowestPoll = 500 * time.Millisecond, 10 * time.Second
 	// While calls are cheap, the end of a long wait is noticed within this.
 	usualPoll = 2 * time.Second
-	// criticalPoll is the longest pause, in a crowd, of a step that its whole deletion waits for.
-	criticalPoll = 4 * time.Second
 	// A process keeps to about this many polls a second, until each step is at the slowest.
 	pollBudget = 5
 	// However crowded the process, a step looks this often at the parts that it watches.
@@ -49,8 +47,7 @@ func (r *runner) nextPoll(lastLook time.Duration) time.Duration {
 	crowd, waited := r.crowd(), time.Since(r.began)
 	if crowded(crowd) {
 		// Early polls would be most of the calls, and find nothing.
-		longest := min(max(r.slack/4, criticalPoll), slowestPoll)
-		return min(max(waited/20, usualPoll, r.typical()/4), longest)
+		return max(pollAfter(waited, slowestPoll), usualPoll, min(r.typical()/4, slowestPoll))
 	}
 	return pollAfter(waited, min(max(usualPoll, budgetedPoll(crowd), 10*lastLook), slowestPoll))
 }

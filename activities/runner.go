@@ -34,7 +34,6 @@ type runner struct {
 	kind    Kind
 	signal  func(context.Context, *pb.StepReport) error
 	began   time.Time
-	slack   time.Duration
 	// crowd is how many activities the process is running.
 	crowd func() int64
 
@@ -71,8 +70,7 @@ func (t *task) lingers(linger time.Duration) bool {
 }
 
 func newRunner(target Target, session *Session, kind Kind, in *pb.StepInput, signal func(context.Context, *pb.StepReport) error, crowd func() int64) *runner {
-	r := &runner{target: target, session: session, kind: kind, signal: signal, crowd: crowd, slack: in.GetSlack().AsDuration()}
-	r.began, r.watchedAt = time.Now(), time.Now()
+	r := &runner{target: target, session: session, kind: kind, signal: signal, crowd: crowd, began: time.Now(), watchedAt: time.Now()}
 	for _, resource := range in.GetResources() {
 		r.tasks = append(r.tasks, &task{Resource: resource})
 	}

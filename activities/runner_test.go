@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/decom-project/decom/api/decom/v1"
 	"github.com/decom-project/decom/plan"
@@ -27,7 +26,6 @@ type cloud struct {
 	guard  error
 	// crowd is how many activities run beside this one.
 	crowd int64
-	slack time.Duration
 
 	mu      sync.Mutex
 	began   time.Time
@@ -75,7 +73,7 @@ func (c *cloud) run(t *testing.T, kind Kind, keys ...string) (report *pb.StepRep
 	synctest.Test(t, func(t *testing.T) {
 		c.began, c.askedAt = time.Now(), map[string]time.Time{}
 		kind.Observe, kind.Delete, kind.Patience = c.observe, c.delete, time.Hour
-		in := &pb.StepInput{Slack: durationpb.New(c.slack)}
+		in := &pb.StepInput{}
 		for _, key := range keys {
 			in.Resources = append(in.Resources, &pb.Resource{Key: key, Id: key})
 		}
@@ -102,20 +100,13 @@ func requireBlocked(t *testing.T, report *pb.StepReport, says string) {
 
 func TestALongWaitCostsLittleTimeAndNoHistory(t *testing.T) {
 	for _, takes := range []time.Duration{0, 20 * time.Second, 257 * time.Second, 50 * time.Minute} {
-		c := &cloud{takes: takes, crowd: 1000, slack: time.Hour}
+		c := &cloud{takes: takes, crowd: 1000}
 		report, took := c.run(t, Kind{}, "a")
 		assert.Equal(t, []string{"a"}, report.GetGone())
 		assert.InDelta(t, takes.Seconds(), took.Seconds(), max(takes/20, usualPoll).Seconds())
 		assert.Equal(t, 1, c.asks)
 		assert.LessOrEqual(t, len(c.signals), 1)
 		assert.Less(t, c.polls, 100+int(takes/(10*time.Second)))
-	}
-}
-
-func TestACrowdDelaysLeastTheStepThatItsDeletionWaitsFor(t *testing.T) {
-	for takes := 257 * time.Second; takes < 267*time.Second; takes += time.Second {
-		_, took := (&cloud{takes: takes, crowd: 1000}).run(t, Kind{}, "a")
-		assert.LessOrEqual(t, took, takes+criticalPoll)
 	}
 }
 
