@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,6 +34,8 @@ type Activities struct {
 
 	running atomic.Int64
 	turns   admission
+	// lastArrival has, by account or project, when a deletion last asked for its first scan.
+	lastArrival sync.Map
 }
 
 // Register registers the activities. Step is the dynamic one, so that each
@@ -81,7 +84,7 @@ func (a *Activities) Scan(ctx context.Context, in *pb.ScanInput) (*pb.ScanResult
 		return nil, fatal(err)
 	}
 	for began := time.Now(); ; {
-		ctx, leave := a.awaitTurn(ctx, plan.SubjectOf(in.GetIdentity().GetTarget()).Place)
+		ctx, leave := a.awaitTurn(ctx, plan.SubjectOf(in.GetIdentity().GetTarget()).Place, len(in.GetRecorded()) == 0)
 		scan := newScan(target, in, time.Since(began) > readPatience)
 		result, err := scan.run(ctx)
 		leave()
@@ -129,7 +132,7 @@ func (a *Activities) Step(ctx context.Context, args converter.EncodedValues) (*p
 	session = session.forStep(in.GetWatched())
 	session.Guard = heart.guarding(session.Guard)
 	session.announce(ctx, DeletingNews, name+": "+plan.Summarize(in.GetResources()))
-	report, err := newRunner(target, session, kind, in, a.Signal, a.running.Load).run(ctx, leave)
+	report, err := newRunner(target, session, kind, in, a.Signal).run(ctx, leave)
 	session.announceBlocked(ctx, report.GetBlockers())
 	addCommands(in.GetIdentity(), in.GetOptions(), nil, report.GetBlockers())
 	return report, err

@@ -15,19 +15,36 @@ const (
 	longestTurn = 30 * time.Second
 	// In a crowded process, a scan that is not due waits this long for another to make the listings that they can share.
 	longestShareWait = 20 * time.Second
+	// A crowd's first scans wait until no more have come for this long, so that one survey of the other clusters serves all.
+	lull = 2 * time.Second
 )
 
 // awaitTurn admits a scan of an account or project. The caller must call leave, even if ctx has ended.
-func (a *Activities) awaitTurn(ctx context.Context, place string) (_ context.Context, leave func()) {
+func (a *Activities) awaitTurn(ctx context.Context, place string, first bool) (_ context.Context, leave func()) {
 	ctx = context.WithValue(ctx, beganKey{}, time.Now())
 	due, _ := Due(ctx)
-	if Crowded(ctx) {
-		_ = sleep(ctx, min(time.Until(due), longestShareWait)) // the scan itself notices a cancellation
+	if Crowded(ctx) && first {
+		a.awaitLull(ctx, place)
+	} else if Crowded(ctx) {
+		_ = Sleep(ctx, min(time.Until(due), longestShareWait)) // the scan itself notices a cancellation
 	}
 	leave = a.turns.enter(ctx, place)
 	// Its calls do not overtake the steps of those who were admitted earlier. Otherwise
 	// deletions that began together would stay together, and queue at every stage.
 	return WithDue(ctx, slices.MaxFunc([]time.Time{due, time.Now()}, time.Time.Compare)), leave
+}
+
+func (a *Activities) awaitLull(ctx context.Context, place string) {
+	ctx, cancel := context.WithTimeout(ctx, longestShareWait)
+	defer cancel()
+	a.lastArrival.Store(place, time.Now())
+	for {
+		stored, _ := a.lastArrival.Load(place)
+		last, _ := stored.(time.Time)
+		if rest := lull - time.Since(last); rest <= 0 || Sleep(ctx, rest) != nil {
+			return
+		}
+	}
 }
 
 // awaitStart admits a step's first requests in a crowded process. Waiting here takes

@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,9 +14,9 @@ func TestAScanThatWaitedDoesNotOvertakeTheStepsOfEarlierOnes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a, asked := &Activities{}, time.Now()
 		for range turnsAtOnce {
-			a.awaitTurn(t.Context(), "busy")
+			a.awaitTurn(t.Context(), "busy", false)
 		}
-		ctx, _ := a.awaitTurn(a.paced(t.Context(), nil), "busy")
+		ctx, _ := a.awaitTurn(a.paced(t.Context(), nil), "busy", false)
 		began, _ := Began(ctx)
 		due, _ := Due(ctx)
 		assert.Equal(t, asked, began)
@@ -64,4 +65,24 @@ func TestStepsTakeTurnsOnlyInACrowdAndOnlyWithTheirLike(t *testing.T) {
 		a.awaitStart(ctx, "prod", "DeleteStack")
 		assert.Equal(t, longestTurn, time.Since(began))
 	})
+}
+
+func TestACrowdsFirstScansWaitForALullButNotForEver(t *testing.T) {
+	for arrivals, waited := range map[int]time.Duration{1: lull, 5: 4*time.Second + lull, 100: longestShareWait} {
+		synctest.Test(t, func(t *testing.T) {
+			a, began := &Activities{}, time.Now()
+			a.running.Store(1000)
+			var scans sync.WaitGroup
+			for i := range arrivals {
+				scans.Go(func() {
+					time.Sleep(time.Duration(i) * time.Second)
+					_, leave := a.awaitTurn(a.paced(t.Context(), nil), "prod", true)
+					if leave(); i == 0 {
+						assert.Equal(t, waited, time.Since(began))
+					}
+				})
+			}
+			scans.Wait()
+		})
+	}
 }

@@ -18,9 +18,10 @@ const (
 	freshHeartbeat = 10 * time.Second
 )
 
-// heartbeatInterval stretches with the number of activities, from an eighth of their timeout to half.
+// heartbeatInterval stretches with the number of activities, from an eighth of their timeout to just
+// under half. At half, Temporal's timer would see every other beat too late, and be written twice as often.
 func heartbeatInterval(running int64, timeout time.Duration) time.Duration {
-	return max(time.Second, timeout/8, min(time.Duration(running)*time.Second/heartbeatBudget, timeout/2))
+	return max(time.Second, timeout/8, min(time.Duration(running)*time.Second/heartbeatBudget, timeout*9/20))
 }
 
 // heart beats for one activity. It runs beside the work because one throttled call can outlast a heartbeat timeout.

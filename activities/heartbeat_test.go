@@ -14,7 +14,7 @@ import (
 
 func TestHeartbeatsSlowDownButStayInsideTheirTimeout(t *testing.T) {
 	assert.Equal(t, time.Second, heartbeatInterval(3, 8*time.Second))
-	assert.Equal(t, 30*time.Second, heartbeatInterval(3000, time.Minute))
+	assert.Equal(t, 27*time.Second, heartbeatInterval(3000, time.Minute))
 }
 
 func TestOnlyASlowHeartbeatIsSentAgain(t *testing.T) {

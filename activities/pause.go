@@ -9,6 +9,8 @@ const (
 	fastestPoll, slowestPoll = 500 * time.Millisecond, 10 * time.Second
 	// While calls are cheap, the end of a long wait is noticed within this.
 	usualPoll = 2 * time.Second
+	// criticalPoll is the longest pause, in a crowd, of a step that its whole deletion waits for.
+	criticalPoll = 4 * time.Second
 	// A process keeps to about this many polls a second, until each step is at the slowest.
 	pollBudget = 5
 	// However crowded the process, a step looks this often at the parts that it watches.
@@ -17,14 +19,15 @@ const (
 
 // pause sleeps for 5% of the time waited so far, which notices a quick delete quickly.
 func pause(ctx context.Context, began time.Time, longest time.Duration) error {
-	return sleep(ctx, pollAfter(time.Since(began), longest))
+	return Sleep(ctx, pollAfter(time.Since(began), longest))
 }
 
 func pollAfter(waited, longest time.Duration) time.Duration {
 	return min(max(waited/20, fastestPoll), longest)
 }
 
-func sleep(ctx context.Context, length time.Duration) error {
+// Sleep ends early, with the error, if ctx does.
+func Sleep(ctx context.Context, length time.Duration) error {
 	select {
 	case <-time.After(length):
 		return nil
@@ -43,11 +46,12 @@ func crowded(activities int64) bool { return budgetedPoll(activities) > slowestP
 
 // nextPoll stretches when the process is busy, and when the last look was
 // slow, which means that it is large or is being throttled.
-func (r *runner) nextPoll(lastLook time.Duration) time.Duration {
-	crowd, waited := r.crowd(), time.Since(r.began)
+func (r *runner) nextPoll(crowd int64, lastLook time.Duration) time.Duration {
+	waited := time.Since(r.began)
 	if crowded(crowd) {
 		// Early polls would be most of the calls, and find nothing.
-		return max(pollAfter(waited, slowestPoll), usualPoll, min(r.typical()/4, slowestPoll))
+		longest := min(max(r.slack/4, criticalPoll), slowestPoll)
+		return min(max(waited/20, usualPoll, r.typical()/4), longest)
 	}
 	return pollAfter(waited, min(max(usualPoll, budgetedPoll(crowd), 10*lastLook), slowestPoll))
 }

@@ -34,14 +34,13 @@ type runner struct {
 	kind    Kind
 	signal  func(context.Context, *pb.StepReport) error
 	began   time.Time
-	// crowd is how many activities the process is running.
-	crowd func() int64
+	slack   time.Duration
 
 	tasks     []*task
 	watched   []*task
 	watchedAt time.Time
-	// rescan asks for a scan with the next news.
-	rescan bool
+	// rescan asks for a scan with the next news, and rescanLater for one before any step that follows this one.
+	rescan, rescanLater bool
 }
 
 // task is the runner's knowledge of one resource.
@@ -69,8 +68,9 @@ func (t *task) lingers(linger time.Duration) bool {
 	return time.Since(t.absentSince) < linger
 }
 
-func newRunner(target Target, session *Session, kind Kind, in *pb.StepInput, signal func(context.Context, *pb.StepReport) error, crowd func() int64) *runner {
-	r := &runner{target: target, session: session, kind: kind, signal: signal, crowd: crowd, began: time.Now(), watchedAt: time.Now()}
+func newRunner(target Target, session *Session, kind Kind, in *pb.StepInput, signal func(context.Context, *pb.StepReport) error) *runner {
+	r := &runner{target: target, session: session, kind: kind, signal: signal, slack: in.GetSlack().AsDuration()}
+	r.began, r.watchedAt = time.Now(), time.Now()
 	for _, resource := range in.GetResources() {
 		r.tasks = append(r.tasks, &task{Resource: resource})
 	}
@@ -90,7 +90,7 @@ func (r *runner) run(ctx context.Context, asked func()) (*pb.StepReport, error) 
 			return nil, err
 		}
 		// Most deletes take effect at once, and need no pause to be seen.
-		if accepted && (r.kind.Typical < slowDelete || !crowded(r.crowd())) {
+		if accepted && (r.kind.Typical < slowDelete || !Crowded(ctx)) {
 			r.observe(ctx)
 		}
 		// Errors that come from being cancelled are no news about the cloud.
@@ -102,14 +102,14 @@ func (r *runner) run(ctx context.Context, asked func()) (*pb.StepReport, error) 
 			return r.result(), nil
 		}
 		// A manager must not be taken for stalled because nobody looked.
-		if r.kind.Stir != nil || time.Since(r.watchedAt) >= watchGap(r.crowd()) {
+		if r.kind.Stir != nil || time.Since(r.watchedAt) >= watchGap(crowdOf(ctx)) {
 			r.watch(Polling(ctx))
 			r.watchedAt = time.Now()
 			r.tell(ctx)
 		} else if news := r.news(false); news.GetRescan() || len(news.GetGone()) > 0 {
 			r.tell(ctx)
 		}
-		if err := sleep(ctx, r.nextPoll(time.Since(lookedAt))); err != nil {
+		if err := Sleep(ctx, r.nextPoll(crowdOf(ctx), time.Since(lookedAt))); err != nil {
 			return nil, err
 		}
 	}
@@ -146,7 +146,7 @@ func (r *runner) observe(ctx context.Context) (due []*task) {
 			t.detail = "a moment, in case it comes back"
 		case !remains || seen.Over != "":
 			t.gone, t.detail = true, seen.Over
-			r.rescan = r.rescan || r.needsRescan(t)
+			r.noteGone(ctx, t)
 		case seen.Busy != "":
 			t.detail, t.problem, t.askedAt, underWay = seen.Busy, nil, time.Time{}, t
 			// If it was busy before this step asked, the plan has seen that.
@@ -176,9 +176,15 @@ func (r *runner) observe(ctx context.Context) (due []*task) {
 	return due
 }
 
-// needsRescan spares a crowded process a scan that would only note the time at which parts went.
-func (r *runner) needsRescan(gone *task) bool {
-	return r.kind.Rescan && (!crowded(r.crowd()) || r.kind.LeavesNothing == nil || !r.kind.LeavesNothing(gone.Resource))
+// noteGone asks for a scan. A crowded process puts it off, and spares one that would only note the time at which parts went.
+func (r *runner) noteGone(ctx context.Context, gone *task) {
+	switch {
+	case !r.kind.Rescan:
+	case !Crowded(ctx):
+		r.rescan = true
+	case r.kind.LeavesNothing == nil || !r.kind.LeavesNothing(gone.Resource):
+		r.rescanLater = true
+	}
 }
 
 // ask requests the deletions, and reports whether any was accepted.
@@ -297,7 +303,7 @@ func (r *runner) tell(ctx context.Context) {
 	if proto.Equal(news, &pb.StepReport{}) || r.signal(ctx, news) != nil {
 		return
 	}
-	r.rescan = false
+	r.rescan, r.rescanLater = false, false
 	if t := open(r.tasks)[0]; t.detail != "" && t.detail != t.toldDetail {
 		r.session.announce(ctx, WaitingNews, plan.Label(t.Resource)+" waits for "+t.detail)
 	}
@@ -307,7 +313,7 @@ func (r *runner) tell(ctx context.Context) {
 }
 
 func (r *runner) news(all bool) *pb.StepReport {
-	news := &pb.StepReport{Details: map[string]string{}, Rescan: r.rescan}
+	news := &pb.StepReport{Details: map[string]string{}, Rescan: r.rescan || r.rescanLater, RescanMayWait: r.rescanLater && !r.rescan}
 	for _, t := range slices.Concat(r.tasks, r.watched) {
 		if t.gone && (all || !t.toldGone) {
 			news.Gone = append(news.Gone, t.GetKey())

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/decom-project/decom/api/decom/v1"
 	"github.com/decom-project/decom/plan"
@@ -26,6 +27,7 @@ type cloud struct {
 	guard  error
 	// crowd is how many activities run beside this one.
 	crowd int64
+	slack time.Duration
 
 	mu      sync.Mutex
 	began   time.Time
@@ -73,16 +75,18 @@ func (c *cloud) run(t *testing.T, kind Kind, keys ...string) (report *pb.StepRep
 	synctest.Test(t, func(t *testing.T) {
 		c.began, c.askedAt = time.Now(), map[string]time.Time{}
 		kind.Observe, kind.Delete, kind.Patience = c.observe, c.delete, time.Hour
-		in := &pb.StepInput{}
+		in := &pb.StepInput{Slack: durationpb.New(c.slack)}
 		for _, key := range keys {
 			in.Resources = append(in.Resources, &pb.Resource{Key: key, Id: key})
 		}
 		session := &Session{Guard: func(context.Context) error { return c.guard }}
+		var a Activities
+		a.running.Store(c.crowd)
 		var err error
 		report, err = newRunner(c, session, kind, in, func(_ context.Context, news *pb.StepReport) error {
 			c.signals = append(c.signals, news)
 			return nil
-		}, func() int64 { return c.crowd }).run(t.Context(), func() {})
+		}).run(a.paced(t.Context(), in.GetSlack()), func() {})
 		require.NoError(t, err)
 		took = time.Since(c.began)
 	})
@@ -100,13 +104,20 @@ func requireBlocked(t *testing.T, report *pb.StepReport, says string) {
 
 func TestALongWaitCostsLittleTimeAndNoHistory(t *testing.T) {
 	for _, takes := range []time.Duration{0, 20 * time.Second, 257 * time.Second, 50 * time.Minute} {
-		c := &cloud{takes: takes, crowd: 1000}
+		c := &cloud{takes: takes, crowd: 1000, slack: time.Hour}
 		report, took := c.run(t, Kind{}, "a")
 		assert.Equal(t, []string{"a"}, report.GetGone())
 		assert.InDelta(t, takes.Seconds(), took.Seconds(), max(takes/20, usualPoll).Seconds())
 		assert.Equal(t, 1, c.asks)
 		assert.LessOrEqual(t, len(c.signals), 1)
 		assert.Less(t, c.polls, 100+int(takes/(10*time.Second)))
+	}
+}
+
+func TestACrowdDelaysLeastTheStepThatItsDeletionWaitsFor(t *testing.T) {
+	for takes := 257 * time.Second; takes < 267*time.Second; takes += time.Second {
+		_, took := (&cloud{takes: takes, crowd: 1000}).run(t, Kind{}, "a")
+		assert.LessOrEqual(t, took, takes+criticalPoll)
 	}
 }
 
@@ -152,7 +163,7 @@ func TestADeletionThatFreesOthersAsksForOneScan(t *testing.T) {
 	assert.True(t, c.signals[0].GetRescan())
 }
 
-func TestOnlyACrowdSparesTheScanAfterWhatLeavesNothing(t *testing.T) {
+func TestOnlyACrowdPutsOffAScanOrSparesIt(t *testing.T) {
 	for _, c := range []struct {
 		crowd                 int64
 		leavesNothing, rescan bool
@@ -160,6 +171,7 @@ func TestOnlyACrowdSparesTheScanAfterWhatLeavesNothing(t *testing.T) {
 		kind := Kind{Kind: plan.Kind{Rescan: true}, LeavesNothing: func(*pb.Resource) bool { return c.leavesNothing }}
 		report, _ := (&cloud{crowd: c.crowd}).run(t, kind, "a")
 		assert.Equal(t, c.rescan, report.GetRescan(), "%+v", c)
+		assert.Equal(t, c.rescan && c.crowd > 1, report.GetRescanMayWait(), "%+v", c)
 	}
 }
 

@@ -39,9 +39,14 @@ func WithDue(ctx context.Context, due time.Time) context.Context {
 func Polling(ctx context.Context) context.Context { return WithDue(ctx, time.Time{}) }
 
 // Crowded reports whether the process has so much to do that calls should be saved at the price of a few seconds.
-func Crowded(ctx context.Context) bool {
-	running, known := ctx.Value(crowdKey{}).(*atomic.Int64)
-	return known && crowded(running.Load())
+func Crowded(ctx context.Context) bool { return crowded(crowdOf(ctx)) }
+
+// crowdOf is how many activities the process is running.
+func crowdOf(ctx context.Context) int64 {
+	if running, known := ctx.Value(crowdKey{}).(*atomic.Int64); known {
+		return running.Load()
+	}
+	return 0
 }
 
 // paced gives all calls of an activity one time, so that the oldest is

@@ -33,7 +33,7 @@ func (d *deletion) runGraph(ctx workflow.Context) error {
 			return nil
 		}
 		// What just went may have left things behind.
-		if d.stale {
+		if d.stale || d.awaitsScan() {
 			if idle && d.canContinueAsNew(ctx) || historyTooLarge(ctx) {
 				return errLookAgain
 			}
@@ -143,7 +143,7 @@ func (d *deletion) hear(ctx workflow.Context, report *pb.StepReport) {
 		d.resources[key].Detail = report.GetDetails()[key]
 	}
 	if report.GetRescan() {
-		d.stale = true
+		d.stale = d.stale || !report.GetRescanMayWait() || workflow.GetVersion(ctx, putOffScans, workflow.DefaultVersion, 1) != 1
 		d.doubtAfter(report.GetGone())
 	}
 	d.news = true

@@ -21,7 +21,8 @@ const OwnApproval = "OwnApproval"
 
 // listen answers queries, Updates and signals.
 func (d *deletion) listen(ctx workflow.Context) error {
-	receive(ctx, d, pb.ReportSignal, func(ctx workflow.Context, report *pb.StepReport) { d.hear(ctx, report) })
+	receive(ctx, d, pb.ReportSignal, d.hear)
+	workflow.Go(ctx, d.readSignals)
 	return errors.Join(
 		workflow.SetQueryHandler(ctx, ProgressQuery, d.answerProgress),
 		workflow.SetQueryHandler(ctx, ResourcesQuery, func() (*pb.Deletion, error) {
@@ -65,14 +66,32 @@ func accept[M any](ctx workflow.Context, d *deletion, name string, validate func
 
 func receive[M any](ctx workflow.Context, d *deletion, signal string, handle func(workflow.Context, *M)) {
 	channel := workflow.GetSignalChannel(ctx, signal)
-	d.inbox = append(d.inbox, channel)
-	workflow.Go(ctx, func(ctx workflow.Context) {
-		for {
-			message := new(M)
-			channel.Receive(ctx, message)
+	d.inbox = append(d.inbox, mailbox{channel, func(ctx workflow.Context) {
+		for message := new(M); channel.ReceiveAsync(message); message = new(M) {
 			handle(ctx, message)
 		}
-	})
+	}})
+}
+
+// mailbox is one signal's channel, and how to act on all that it has.
+type mailbox struct {
+	workflow.ReceiveChannel
+	empty func(workflow.Context)
+}
+
+func (d *deletion) hasUnread() bool {
+	return slices.ContainsFunc(d.inbox, func(m mailbox) bool { return m.Len() > 0 })
+}
+
+// readSignals is one coroutine for all signals, since each would keep a stack in every open deletion.
+func (d *deletion) readSignals(ctx workflow.Context) {
+	// A step's news counts after a cancellation too.
+	uncancelled, _ := workflow.NewDisconnectedContext(ctx)
+	for workflow.Await(uncancelled, d.hasUnread) == nil {
+		for _, m := range d.inbox {
+			m.empty(ctx)
+		}
+	}
 }
 
 func (d *deletion) validateApproval(_ workflow.Context, approval *pb.Approval) error {

@@ -14,6 +14,8 @@ import (
 const (
 	// eagerSteps is the change that lets steps start during a rescan, and joins many into one activity.
 	eagerSteps = "eager-steps"
+	// putOffScans is the change that honours a step's word that its scan may wait.
+	putOffScans = "put-off-scans"
 	// wholePlan stands for a key in a doubt that holds up every step.
 	wholePlan = ""
 )
@@ -57,6 +59,12 @@ func (d *deletion) doubted(key string) bool {
 
 func (d *deletion) inDoubt(step *pb.Step) bool {
 	return d.doubted(wholePlan) || slices.ContainsFunc(step.GetAfter(), d.doubted)
+}
+
+// awaitsScan reports whether a scan that was put off is all that holds up a step, or the deletion.
+func (d *deletion) awaitsScan() bool {
+	held := func(step *pb.Step) bool { return d.inDoubt(step) && d.allGone(step.GetAfter()) && len(d.untried(step)) > 0 }
+	return len(d.since) > 0 && (len(d.running) == 0 || slices.ContainsFunc(d.steps, held))
 }
 
 // settleDoubts keeps those that arose during the scan.

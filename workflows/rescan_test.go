@@ -22,6 +22,8 @@ type timedStep struct {
 	after  []string
 	takes  time.Duration
 	rescan bool
+	// mayWait says that its scan may be put off.
+	mayWait bool
 }
 
 // runTimed returns when each step started. Every scan takes a minute, and looks at the cloud as it ends.
@@ -56,7 +58,7 @@ func runTimed(t *testing.T, steps ...timedStep) map[string]time.Duration {
 			mu.Lock()
 			defer mu.Unlock()
 			ended[step.key] = c.Now().Sub(began)
-			return &pb.StepReport{Gone: []string{step.key}, Rescan: step.rescan}, nil
+			return &pb.StepReport{Gone: []string{step.key}, Rescan: step.rescan, RescanMayWait: step.mayWait}, nil
 		}).Once()
 	}
 	require.NoError(t, c.run(true))
@@ -87,6 +89,16 @@ func TestAScanThatBeganBeforeSomethingWentDoesNotCoverIt(t *testing.T) {
 		timedStep{key: "network", after: []string{"nodes"}, takes: 10 * time.Second},
 	)
 	assert.Equal(t, 190*time.Second, started["network"], "the scan from 70 s to 130 s saw the nodes gone, but may have missed what they left")
+}
+
+func TestAScanThatWasPutOffStillComesBeforeWhatWaitedForIt(t *testing.T) {
+	started := runTimed(t,
+		timedStep{key: "balancer", takes: 10 * time.Second, rescan: true, mayWait: true},
+		timedStep{key: "nodes", takes: 30 * time.Second, rescan: true, mayWait: true},
+		timedStep{key: "network", after: []string{"balancer", "nodes"}, takes: 10 * time.Second},
+		timedStep{key: "logs", takes: time.Hour / 2},
+	)
+	assert.Equal(t, 150*time.Second, started["network"], "one scan, from when the last of the two went")
 }
 
 func TestManyStepsOfOneKindShareAnActivity(t *testing.T) {

@@ -41,7 +41,7 @@ type deletion struct {
 
 	interrupt   workflow.CancelFunc
 	outstanding int // activities of any round that have not returned
-	inbox       []workflow.ReceiveChannel
+	inbox       []mailbox
 	recheck     time.Duration
 	announced   *pb.Deletion
 	ending      bool
@@ -108,9 +108,8 @@ func historyTooLarge(ctx workflow.Context) bool {
 
 // canContinueAsNew waits for a moment with no step running and no signal unread.
 func (d *deletion) canContinueAsNew(ctx workflow.Context) bool {
-	unread := slices.ContainsFunc(d.inbox, func(c workflow.ReceiveChannel) bool { return c.Len() > 0 })
 	return workflow.GetInfo(ctx).GetContinueAsNewSuggested() &&
-		d.outstanding == 0 && !unread && workflow.AllHandlersFinished(ctx) && ctx.Err() == nil
+		d.outstanding == 0 && !d.hasUnread() && workflow.AllHandlersFinished(ctx) && ctx.Err() == nil
 }
 
 func (d *deletion) checkpoint() *pb.Checkpoint {

@@ -67,6 +67,7 @@ func (l *limiters) install(stack *middleware.Stack) error {
 			if err := action.wait(ctx); err != nil {
 				return middleware.FinalizeOutput{}, middleware.Metadata{}, err
 			}
+			activities.GiveWay(ctx)
 			ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 			defer cancel()
 			out, metadata, err := next.HandleFinalize(ctx, in)

@@ -70,10 +70,8 @@ func (r *sharedRead) renew(ctx context.Context, read func(context.Context) (any,
 	if activities.Crowded(ctx) {
 		gather = longestGather
 	}
-	select {
-	case <-time.After(time.Until(r.began.Add(gather))):
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := activities.Sleep(ctx, time.Until(r.began.Add(gather))); err != nil {
+		return err
 	}
 	began := time.Now()
 	items, err := read(activities.WithDue(ctx, began.Add(-sharedHeadStart)))

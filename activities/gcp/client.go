@@ -183,9 +183,7 @@ func read[T any](ctx context.Context, g *Google, project, permission string, do 
 		if err == nil || n == readAttempts || !isPartial(err) && Classify(err).Class != activities.Wait {
 			return value, err
 		}
-		select {
-		case <-time.After(backoff/2 + rand.N(backoff)):
-		case <-ctx.Done():
+		if activities.Sleep(ctx, backoff/2+rand.N(backoff)) != nil {
 			return value, err
 		}
 	}

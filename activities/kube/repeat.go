@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"github.com/decom-project/decom/activities"
 )
 
 const (
@@ -28,10 +30,8 @@ func (r repeater) RoundTrip(request *http.Request) (*http.Response, error) {
 			return response, err
 		}
 		response.Body.Close()
-		select {
-		case <-time.After(backoff):
-		case <-request.Context().Done():
-			return nil, request.Context().Err()
+		if err := activities.Sleep(request.Context(), backoff); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 const (
 	// With the program itself, this is under 1 GiB.
 	memoryGoal = 850 << 20
-	// A fixed limit would have a very busy server do little but collect, so a quarter more than is in use is always allowed.
-	leastGarbageShare = 4
+	// A fixed limit would have a very busy server do little but collect, so a fifth more than is in use is always allowed.
+	leastGarbageShare = 5
 )
 
 // economize collects garbage sooner as the server nears its goal. Go's own settings come first.

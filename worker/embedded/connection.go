@@ -85,7 +85,7 @@ func (c *Connection) ClientOptions() client.Options {
 			GetSystemInfoTimeout: hostPatience,
 			DialOptions: []grpc.DialOption{
 				grpc.WithContextDialer(c.awaitHost),
-				grpc.WithChainUnaryInterceptor(greetPatiently),
+				grpc.WithChainUnaryInterceptor(greetPatiently, paceWrites()),
 				grpc.WithConnectParams(grpc.ConnectParams{
 					Backoff:           backoff.Config{BaseDelay: pollInterval, Multiplier: 1, MaxDelay: pollInterval},
 					MinConnectTimeout: hostPatience,

@@ -31,6 +31,7 @@ type sqliteConn interface {
 type statement interface {
 	driver.Stmt
 	driver.StmtExecContext
+	driver.StmtQueryContext
 }
 
 // thrifty opens connections that spare SQLite needless work. Every deletion waits its turn for the one connection.
@@ -59,27 +60,59 @@ type thriftyConn struct {
 	prepared map[string]statement
 }
 
-// ExecContext keeps the statement, since compiling an insert with its triggers takes longer than running it.
-func (c *thriftyConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	if c.prepared[query] == nil && len(c.prepared) < mostStatements {
+// borrow compiles a statement only if none is kept, since that takes longer than running it.
+func (c *thriftyConn) borrow(query string) (_ statement, giveBack func(), err error) {
+	kept := c.prepared[query]
+	if delete(c.prepared, query); kept == nil {
 		prepared, err := c.Prepare(query)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		kept, ok := prepared.(statement)
-		if !ok {
-			return nil, errors.Join(fmt.Errorf("the SQLite driver's %T lacks a method", prepared), prepared.Close())
+		var ok bool
+		if kept, ok = prepared.(statement); !ok {
+			return nil, nil, errors.Join(fmt.Errorf("the SQLite driver's %T lacks a method", prepared), prepared.Close())
 		}
-		c.prepared[query] = kept
 	}
-	if kept := c.prepared[query]; kept != nil {
-		return kept.ExecContext(context.WithoutCancel(ctx), args)
+	return kept, func() {
+		if c.prepared[query] == nil && len(c.prepared) < mostStatements {
+			c.prepared[query] = kept
+		} else {
+			_ = kept.Close() // It would only repeat the error of its last run.
+		}
+	}, nil
+}
+
+func (c *thriftyConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	kept, giveBack, err := c.borrow(query)
+	if err != nil {
+		return nil, err
 	}
-	return c.sqliteConn.ExecContext(context.WithoutCancel(ctx), query, args)
+	defer giveBack()
+	return kept.ExecContext(context.WithoutCancel(ctx), args)
 }
 
 func (c *thriftyConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	return c.sqliteConn.QueryContext(context.WithoutCancel(ctx), strings.Replace(query, timersByScan, timersBySeek, 1), args)
+	kept, giveBack, err := c.borrow(strings.Replace(query, timersByScan, timersBySeek, 1))
+	if err != nil {
+		return nil, err
+	}
+	rows, err := kept.QueryContext(context.WithoutCancel(ctx), args)
+	if err != nil {
+		giveBack()
+		return nil, err
+	}
+	return borrowedRows{rows, giveBack}, nil
+}
+
+// borrowedRows keep their statement from the next query until they are closed.
+type borrowedRows struct {
+	driver.Rows
+	giveBack func()
+}
+
+func (r borrowedRows) Close() error {
+	defer r.giveBack()
+	return r.Rows.Close()
 }
 
 // Close ends the statements first, or SQLite would keep the file open for them.

@@ -53,6 +53,26 @@ func TestTimersAreSought(t *testing.T) {
 	assert.Contains(t, plan, "shard_id=? AND visibility_timestamp>?")
 }
 
+func TestAQueryMayBeRepeatedWhileItsRowsAreOpen(t *testing.T) {
+	tx, err := newDatabase(t, filepath.Join(t.TempDir(), "temporal.db")).pool.Begin()
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, tx.Rollback()) }()
+	const query = "SELECT value FROM json_each(?)"
+	var inner, outer int
+	require.NoError(t, tx.QueryRow(query, "[0]").Scan(&inner))
+	rows, err := tx.Query(query, "[1, 2, 3]")
+	require.NoError(t, err)
+	defer rows.Close()
+	var seen []int
+	for rows.Next() {
+		require.NoError(t, rows.Scan(&outer))
+		require.NoError(t, tx.QueryRow(query, "[7]").Scan(&inner))
+		seen = append(seen, outer, inner)
+	}
+	require.NoError(t, rows.Err())
+	assert.Equal(t, []int{1, 7, 2, 7, 3, 7}, seen)
+}
+
 func TestMoreStatementsRunThanAreKept(t *testing.T) {
 	db := newDatabase(t, filepath.Join(t.TempDir(), "temporal.db"))
 	_, err := db.pool.Exec("CREATE TEMP TABLE counted (n)")

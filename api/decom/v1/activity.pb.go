@@ -586,7 +586,9 @@ type StepReport struct {
 	Details  map[string]string `protobuf:"bytes,2,rep,name=details,proto3" json:"details,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Blockers []*Blocker        `protobuf:"bytes,3,rep,name=blockers,proto3" json:"blockers,omitempty"`
 	// Something went that may have left new things behind.
-	Rescan        bool `protobuf:"varint,4,opt,name=rescan,proto3" json:"rescan,omitempty"`
+	Rescan bool `protobuf:"varint,4,opt,name=rescan,proto3" json:"rescan,omitempty"`
+	// That scan may be put off until a step waits for it, so that one serves for several.
+	RescanMayWait bool `protobuf:"varint,5,opt,name=rescan_may_wait,json=rescanMayWait,proto3" json:"rescan_may_wait,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -645,6 +647,13 @@ func (x *StepReport) GetBlockers() []*Blocker {
 func (x *StepReport) GetRescan() bool {
 	if x != nil {
 		return x.Rescan
+	}
+	return false
+}
+
+func (x *StepReport) GetRescanMayWait() bool {
+	if x != nil {
+		return x.RescanMayWait
 	}
 	return false
 }
@@ -923,13 +932,14 @@ const file_decom_v1_activity_proto_rawDesc = "" +
 	"\tresources\x18\x03 \x03(\v2\x12.decom.v1.ResourceR\tresources\x12,\n" +
 	"\awatched\x18\x04 \x03(\v2\x12.decom.v1.ResourceR\awatched\x12/\n" +
 	"\x05slack\x18\n" +
-	" \x01(\v2\x19.google.protobuf.DurationR\x05slack\"\xe0\x01\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\x05slack\"\x88\x02\n" +
 	"\n" +
 	"StepReport\x12\x12\n" +
 	"\x04gone\x18\x01 \x03(\tR\x04gone\x12;\n" +
 	"\adetails\x18\x02 \x03(\v2!.decom.v1.StepReport.DetailsEntryR\adetails\x12-\n" +
 	"\bblockers\x18\x03 \x03(\v2\x11.decom.v1.BlockerR\bblockers\x12\x16\n" +
-	"\x06rescan\x18\x04 \x01(\bR\x06rescan\x1a:\n" +
+	"\x06rescan\x18\x04 \x01(\bR\x06rescan\x12&\n" +
+	"\x0frescan_may_wait\x18\x05 \x01(\bR\rrescanMayWait\x1a:\n" +
 	"\fDetailsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe8\x03\n" +
