@@ -166,7 +166,7 @@ func (a *Accounts) connect(ctx context.Context, region string, role Role) (*Acco
 		a.connections = pooled(cfg.HTTPClient)
 	}
 	cfg.HTTPClient = a.connections
-	cfg.Retryer = newRetryer
+	cfg.Retryer = func() sdk.Retryer { return newRetryer(attemptsAfterErrors) }
 	// Presigning sends nothing, so STS needs no limiter.
 	account := &Account{ID: caller.AccountID, Region: cfg.Region, Partition: caller.Partition, Caller: caller.String(), sts: sts.NewFromConfig(cfg)}
 	cfg.APIOptions = append(cfg.APIOptions, new(limiters).install)

@@ -101,7 +101,7 @@ func TestALimiterFindsTheRateThatOthersLeave(t *testing.T) {
 }
 
 func TestThrottlingIsRetriedForLongerThanAnError(t *testing.T) {
-	r := newRetryer()
+	r := newRetryer(attemptsAfterErrors)
 	_, err := r.RetryDelay(attemptsAfterErrors, &smithy.GenericAPIError{Code: "Throttling"})
 	require.NoError(t, err)
 	assert.Greater(t, r.MaxAttempts(), attemptsAfterErrors)

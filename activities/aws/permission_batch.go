@@ -17,6 +17,8 @@ const (
 	needsPerCall = 10
 	// A batch serves several scans, so no one's cancellation ends it.
 	batchTimeout = 2 * time.Minute
+	// A plan goes on without the answer, so it does not wait long for an IAM that is down.
+	simulationAttempts = 2
 )
 
 // permissionBatches joins the needs of all an account's scans into few calls of IAM's simulator.
@@ -124,5 +126,5 @@ func (a *Account) simulate(ctx context.Context, principal string, needs ...need)
 	return all(ctx, iam.NewSimulatePrincipalPolicyPaginator(a.iam, in),
 		func(page *iam.SimulatePrincipalPolicyOutput) []iamtypes.EvaluationResult {
 			return page.EvaluationResults
-		})
+		}, func(o *iam.Options) { o.Retryer = newRetryer(simulationAttempts) })
 }

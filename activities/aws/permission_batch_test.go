@@ -58,6 +58,21 @@ func (s *simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		"</EvaluationResults></SimulatePrincipalPolicyResult></SimulatePrincipalPolicyResponse>", &results)
 }
 
+func TestAnIAMThatIsDownIsNotWaitedFor(t *testing.T) {
+	var calls atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		calls.Add(1)
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	t.Cleanup(server.Close)
+	account := &Account{iam: iam.New(iam.Options{
+		Region: "us-west-2", BaseEndpoint: &server.URL, Credentials: sdk.AnonymousCredentials{}, Retryer: newRetryer(attemptsAfterErrors),
+	})}
+	_, err := account.simulate(t.Context(), "arn:aws:iam:::role/decom", need{"ec2:DeleteVpc", forbidden})
+	assert.Error(t, err)
+	assert.EqualValues(t, 2, calls.Load())
+}
+
 func TestABatchOfPermissionsBlocksOnlyTheDeletionThatLacksOne(t *testing.T) {
 	const deletions, actions = 6, 10
 	for name, s := range map[string]*simulator{

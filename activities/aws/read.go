@@ -27,10 +27,10 @@ type paginator[Page, Options any] interface {
 }
 
 // all reads every page. A page may be empty and still have a next one.
-func all[Item, Page, Options any](ctx context.Context, pages paginator[Page, Options], items func(*Page) []Item) ([]Item, error) {
+func all[Item, Page, Options any](ctx context.Context, pages paginator[Page, Options], items func(*Page) []Item, options ...func(*Options)) ([]Item, error) {
 	var read []Item
 	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
+		page, err := pages.NextPage(ctx, options...)
 		if err != nil {
 			return nil, err
 		}

@@ -15,17 +15,20 @@ const (
 )
 
 // retryer is more patient with throttling than with errors.
-type retryer struct{ sdk.RetryerV2 }
+type retryer struct {
+	sdk.RetryerV2
+	afterErrors int
+}
 
-func newRetryer() sdk.Retryer {
+func newRetryer(afterErrors int) sdk.Retryer {
 	return retryer{retry.NewStandard(func(o *retry.StandardOptions) {
 		// The SDK's retry budget would turn a throttled account into errors.
 		o.MaxAttempts, o.MaxBackoff, o.RateLimiter = attemptsWhenThrottled, 5*time.Second, ratelimit.None
-	})}
+	}), afterErrors}
 }
 
 func (r retryer) RetryDelay(attempt int, err error) (time.Duration, error) {
-	if attempt >= attemptsAfterErrors && !throttled(err) {
+	if attempt >= r.afterErrors && !throttled(err) {
 		return 0, err
 	}
 	return r.RetryerV2.RetryDelay(attempt, err)
