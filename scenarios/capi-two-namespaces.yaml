@@ -11,3 +11,13 @@ management:
       groups: {workers: {}}
       exposed: {web: {kind: classic}}
 expect: {gone: [shop], onlyTop: true}
+variants:
+  eks:
+    about: For an AWSManagedControlPlane too, the provider releases addresses by that tag, even with its collector off.
+    resources:
+      corp: {kind: network}
+      reserved: {kind: address, tags: {sigs.k8s.io/cluster-api-provider-aws/cluster/shop: owned}}
+    management:
+      capi:
+        shop: {kind: AWSManagedControlPlane, collects: false}
+        namesake: {network: corp}

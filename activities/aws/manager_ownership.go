@@ -228,8 +228,9 @@ func (s *Scope) ForManager(kind activities.Kind) activities.Kind {
 }
 
 // Collectable returns something that stays and that the provider's collector, which goes by one tag alone, would delete.
+// An address comes first, since it takes the most to spare one.
 func Collectable(scan *activities.Scan, options *pb.Options) *pb.Resource {
-	for _, r := range scan.Of(LoadBalancerKind, ClassicLoadBalancerKind, TargetGroupKind, SecurityGroupKind, ElasticIPKind) {
+	for _, r := range scan.Of(ElasticIPKind, LoadBalancerKind, ClassicLoadBalancerKind, TargetGroupKind, SecurityGroupKind) {
 		stays := !plan.Owned(r) || len(options.GetKeep()) > 0 || slices.Contains(options.GetSkipKinds(), r.GetKind())
 		if stays && activities.Fact(r, factCollectable) != "" && r.GetClaim().GetLeftTo() == "" {
 			return r

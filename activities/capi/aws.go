@@ -113,8 +113,8 @@ func (dialect Dialect) Open(ctx context.Context, d *manager.Deletion) (*activiti
 			On: owner, Annotation: collectorAnnotation, Off: "false",
 			Why: "the provider would delete " + stays.GetId() + " for its tag alone, so decom does that part of its work",
 		}
-		// For this kind it takes classic balancers and addresses even with its collector off.
-		if owner.Kind() == awsCluster {
+		// Even with its collector off it takes addresses, and an AWSCluster's classic balancers.
+		if owner.Kind() == awsCluster || stays.GetKind() == aws.ElasticIPKind {
 			off.Annotation, off.Off = pausedAnnotation, byDecom
 		}
 		return off, nil

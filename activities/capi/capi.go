@@ -3,6 +3,7 @@
 package capi
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -29,7 +30,7 @@ const (
 )
 
 func pausedByDecom(o *manager.Object) bool {
-	return o.Kind() == awsCluster && o.GetAnnotations()[pausedAnnotation] == byDecom
+	return (o.Kind() == awsCluster || o.Kind() == awsControlPlane) && o.GetAnnotations()[pausedAnnotation] == byDecom
 }
 
 // Dialect reads Cluster API, and looks into AWS with these credentials.
@@ -64,13 +65,17 @@ func (Dialect) Read(ctx context.Context, api *manager.API, target *pb.Target, ro
 	if !ours {
 		record.Replaced = cluster
 	}
+	record.Shown, record.Vanished, record.Broken = record.Top, record.Top == nil, outOfOrder(record)
 	if owner := networkOwner(record); owner != nil && pausedByDecom(owner) {
-		owner.Hopeless = []string{awsClusterFinalizer}
+		owner.Hopeless = []string{awsClusterFinalizer, awsControlPlaneFinalizer}
 		if ours {
 			cluster.Queued = []string{clusterFinalizer}
 		}
+		// Cluster API deletes the infrastructure object only after this one.
+		if owner.Kind() == awsControlPlane && owner.Deleting() {
+			record.Broken = cmp.Or(record.Broken, "decom has paused "+owner.String())
+		}
 	}
-	record.Shown, record.Vanished, record.Broken = record.Top, record.Top == nil, outOfOrder(record)
 	return record, readHooks(ctx, api, record)
 }
 

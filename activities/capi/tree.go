@@ -20,8 +20,9 @@ const (
 	controlPlaneGroup   = "controlplane." + coreGroup
 	clusterLabel        = coreGroup + "/cluster-name"
 
-	clusterFinalizer    = "cluster." + coreGroup
-	awsClusterFinalizer = "awscluster." + infrastructureGroup
+	clusterFinalizer         = "cluster." + coreGroup
+	awsClusterFinalizer      = "awscluster." + infrastructureGroup
+	awsControlPlaneFinalizer = "awsmanagedcontrolplane." + controlPlaneGroup
 )
 
 // The kinds of Cluster API itself that other packages read.
@@ -56,7 +57,7 @@ var finalizers = append(strings.Fields(`
 	machinedeployment.topology.cluster.x-k8s.io machineset.topology.cluster.x-k8s.io
 	awsmachine.infrastructure.cluster.x-k8s.io
 	awsmachinepool.infrastructure.cluster.x-k8s.io awsmanagedmachinepools.infrastructure.cluster.x-k8s.io
-	awsfargateprofile.infrastructure.cluster.x-k8s.io awsmanagedcontrolplane.controlplane.cluster.x-k8s.io`), clusterFinalizer, awsClusterFinalizer)
+	awsfargateprofile.infrastructure.cluster.x-k8s.io`), clusterFinalizer, awsClusterFinalizer, awsControlPlaneFinalizer)
 
 type reference struct {
 	kind schema.GroupKind

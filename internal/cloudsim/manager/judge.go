@@ -126,7 +126,10 @@ func (p *pass) noticeUpdate(o *Object) {
 }
 
 // switches keep the AWS provider from deleting by tag, by kind.
-var switches = map[string]string{"AWSCluster": "cluster.x-k8s.io/paused", "AWSManagedControlPlane": "aws.cluster.x-k8s.io/external-resource-gc"}
+var switches = map[string][]string{
+	"AWSCluster":             {"cluster.x-k8s.io/paused"},
+	"AWSManagedControlPlane": {"cluster.x-k8s.io/paused", "aws.cluster.x-k8s.io/external-resource-gc"},
+}
 
 func onlyLostFinalizers(before, after *unstructured.Unstructured) bool {
 	rest := func(u *unstructured.Unstructured) *unstructured.Unstructured {
@@ -134,7 +137,7 @@ func onlyLostFinalizers(before, after *unstructured.Unstructured) bool {
 		u.SetFinalizers(nil)
 		u.SetResourceVersion("")
 		u.SetManagedFields(nil)
-		if annotation, has := switches[u.GetKind()]; has {
+		for _, annotation := range switches[u.GetKind()] {
 			unstructured.RemoveNestedField(u.Object, "metadata", "annotations", annotation)
 		}
 		if len(u.GetAnnotations()) == 0 {

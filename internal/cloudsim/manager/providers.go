@@ -2,6 +2,7 @@ package manager
 
 import (
 	"errors"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -39,7 +40,7 @@ func removeAWSCluster(p *pass, o *Object) bool {
 		return false
 	}
 	p.collectBalancers(o)
-	balancer, groups, network := p.remove(o.Parts), p.removeGroups(o), p.remove(o.Network)
+	balancer, groups, network := p.remove(o.Parts), p.removeGroups(o), p.removeNetwork(o)
 	return balancer && groups && network
 }
 
@@ -59,7 +60,22 @@ func (p *pass) collectBalancers(o *Object) {
 
 func removeAWSControlPlane(p *pass, o *Object) bool {
 	return len(p.labelled(o.Cluster.Root, AWSMachine, AWSManagedMachinePool)) == 0 &&
-		p.remove(o.Parts) && p.removeGroups(o) && p.remove(o.Network)
+		p.remove(o.Parts) && p.removeGroups(o) && p.removeNetwork(o)
+}
+
+// removeNetwork releases, after the NAT gateways, every address in the region that has
+// the Cluster's name in its tag. No setting switches that off, and one that is in use stops it.
+func (p *pass) removeNetwork(o *Object) bool {
+	var tagged []cloud.Resource
+	p.world.Do(func() {
+		for _, address := range cloud.Where(p.world, func(a *cloud.Address) bool {
+			return a.Scope == o.Parts[0].Info().Scope && a.Tags["sigs.k8s.io/cluster-api-provider-aws/cluster/"+o.Cluster.Root.Name] == "owned"
+		}) {
+			tagged = append(tagged, address)
+		}
+	})
+	first := max(slices.IndexFunc(o.Network, func(r cloud.Resource) bool { _, is := r.(*cloud.Address); return is }), 0)
+	return p.remove(slices.Concat(o.Network[:first], tagged, o.Network[first:]))
 }
 
 // removeGroups revokes each group's inbound rules and tries it, without looking at what holds it.

@@ -54,10 +54,7 @@ func (b *Builder) addNetwork(s *stack, networkTags tags) *network {
 	for _, zone := range []string{"a", "b"} {
 		n.public = append(n.public, tagged(b.addSubnet(s, n, table, "Public", zone), networkTags, tags{"kubernetes.io/role/elb": "1"}))
 	}
-	publicIP := fmt.Sprint("198.18.", vpc.Serial/256%256, ".", vpc.Serial%256)
-	m := b.ec2(s.at("NATIP"), "EIP", "eipalloc", nil)
-	m.APIID, m.ID, m.Name = m.ID, publicIP, publicIP
-	address := member(s, add(b, &cloud.Address{Meta: m}))
+	address := member(s, b.addAddress(s.at("NATIP"), vpc.Serial))
 	nat := member(s, add(b, &cloud.NATGateway{
 		Meta: b.ec2(s.at("NATGateway"), "NatGateway", "nat", vpc), Subnet: n.public[0], Address: address,
 	}), address, n.public[0])
@@ -165,4 +162,11 @@ func subnetIDs(subnets []*cloud.Subnet) string {
 		ids = append(ids, subnet.ID)
 	}
 	return strings.Join(ids, ",")
+}
+
+func (b *Builder) addAddress(label string, number int) *cloud.Address {
+	m := b.ec2(label, "EIP", "eipalloc", nil)
+	publicIP := fmt.Sprint("198.18.", number/256%256, ".", number%256)
+	m.APIID, m.ID, m.Name = m.ID, publicIP, publicIP
+	return add(b, &cloud.Address{Meta: m})
 }

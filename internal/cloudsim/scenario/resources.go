@@ -105,6 +105,8 @@ func (b *Builder) addKind(label string, spec Resource, groups []*cloud.SecurityG
 		key := add(b, &cloud.KeyPair{Meta: b.ec2(label, "KeyPair", "key", nil)})
 		key.Name = spec.Name
 		return key
+	case "address":
+		return b.addAddress(label, len(b.labels)+1<<15)
 	case "volume":
 		return b.addVolume(label)
 	case "logGroup":
