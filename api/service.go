@@ -118,7 +118,7 @@ func (s service) Create(ctx context.Context, in *pb.CreateRequest) (*pb.CreateRe
 	if err := s.authorizeOwnApproval(ctx, id, request.GetApproved()); err != nil {
 		return nil, err
 	}
-	return s.Deletions.Create(ctx, &pb.CreateRequest{Request: request, RequestId: in.GetRequestId()})
+	return s.Deletions.Create(ctx, &pb.CreateRequest{Request: request, RequestId: in.GetRequestId(), LeaveOpen: in.GetLeaveOpen()})
 }
 
 func (s service) Approve(ctx context.Context, in *pb.ApproveRequest) (*pb.ApproveResponse, error) {

@@ -113,6 +113,23 @@ func TestASelectorThroughAServerKeepsToTheGrants(t *testing.T) {
 	s.require(cloudsim.Expectation{Gone: []string{"pr-3", "shop-pr-4"}})
 }
 
+func TestASelectorLeavesANamesakesDeletionAsItIs(t *testing.T) {
+	t.Parallel()
+	s := newWorld(t, previews, cloudsim.Options{Variant: "replaced-before-its-turn", ReadOnly: true}).serve(callers)
+	const id = "eks/111122223333/us-west-2/pr-3"
+	s.expect(0, s.client("admin", "delete", "eks", "pr-3", "--region", "us-west-2", "--after", "1h", "--yes"))
+	due := func() string {
+		d := &pb.Deletion{}
+		require.NoError(t, protojson.Unmarshal([]byte(s.expect(0, s.client("admin", "status", id, "-o", "json")).stdout.String()), d))
+		return d.GetScheduledFor().AsTime().String()
+	}
+	before := due()
+	require.NoError(t, s.Apply("replaced"))
+	p := s.expect(3, s.client("admin", "delete", "eks", "--selector", "env=preview", "--region", "us-west-2", "--yes", "--after", "9h"))
+	assert.Contains(t, p.output(), "a deletion is open for another cluster of this name")
+	assert.Equal(t, before, due())
+}
+
 func TestABadBatchStartsNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, previews, cloudsim.Options{})

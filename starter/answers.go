@@ -33,12 +33,12 @@ type answer struct {
 	abandoned bool
 }
 
-func (a *answers) get(ctx context.Context, r *run, ask func(context.Context, *run) (*pb.Deletion, error)) (*pb.Deletion, error) {
-	moment := fmt.Sprint(r.GetExecution().GetRunId(), "@", r.GetHistoryLength())
+func (a *answers) get(ctx context.Context, r *run, brief bool, ask func(context.Context, *run, bool) (*pb.Deletion, error)) (*pb.Deletion, error) {
+	moment := fmt.Sprint(r.GetExecution().GetRunId(), "@", r.GetHistoryLength(), brief)
 	stored, asked := a.byMoment.LoadOrStore(moment, &answer{ready: make(chan struct{})})
 	shared, _ := stored.(*answer)
 	if !asked {
-		shared.deletion, shared.err = ask(ctx, r)
+		shared.deletion, shared.err = ask(ctx, r, brief)
 		shared.at, shared.abandoned = time.Now(), shared.err != nil && ctx.Err() != nil
 		if shared.err == nil && len(shared.deletion.GetResources()) >= leastResourcesKept {
 			a.keep(moment)
@@ -53,7 +53,7 @@ func (a *answers) get(ctx context.Context, r *run, ask func(context.Context, *ru
 		return nil, ctx.Err()
 	}
 	if shared.abandoned && ctx.Err() == nil {
-		return a.get(ctx, r, ask)
+		return a.get(ctx, r, brief, ask)
 	}
 	deletion := proto.CloneOf(shared.deletion)
 	if left := deletion.GetTimeLeft().AsDuration(); deletion.GetStartedAt() != nil && left > time.Second {

@@ -70,12 +70,7 @@ func (s *Service) Get(ctx context.Context, in *pb.GetRequest) (*pb.GetResponse, 
 	if err != nil {
 		return nil, err
 	}
-	var deletion *pb.Deletion
-	if in.GetBrief() && open(r) {
-		deletion, err = s.query(ctx, r, true)
-	} else {
-		deletion, err = s.answers.get(ctx, r, s.read)
-	}
+	deletion, err := s.answers.get(ctx, r, in.GetBrief() && open(r), s.read)
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +89,10 @@ func (s *Service) query(ctx context.Context, r *run, brief bool) (*pb.Deletion, 
 	return deletion, answer.Get(deletion)
 }
 
-func (s *Service) read(ctx context.Context, r *run) (*pb.Deletion, error) {
+// read gives an ended deletion in full, even if it is asked to be brief.
+func (s *Service) read(ctx context.Context, r *run, brief bool) (*pb.Deletion, error) {
 	if open(r) {
-		return s.query(ctx, r, false)
+		return s.query(ctx, r, brief)
 	}
 	deletion := &pb.Deletion{}
 	err := s.client.GetWorkflow(ctx, r.GetExecution().GetWorkflowId(), r.GetExecution().GetRunId()).Get(ctx, deletion)
@@ -205,6 +201,6 @@ func (s *Service) next(ctx context.Context, id string, last *run) (*run, *pb.Del
 	if err != nil || current.GetHistoryLength() == last.GetHistoryLength() {
 		return current, nil, err
 	}
-	deletion, err := s.answers.get(ctx, current, s.read)
+	deletion, err := s.answers.get(ctx, current, false, s.read)
 	return current, deletion, err
 }

@@ -124,9 +124,14 @@ func (s *Service) Create(ctx context.Context, in *pb.CreateRequest) (*pb.CreateR
 			StaticSummary: "Delete " + plan.Describe(target), Memo: memo,
 			// By default the client hides a second start, and the new options would be lost.
 			WorkflowExecutionErrorWhenAlreadyStarted: true,
+			// A worker in this process gets the first task with the reply, which saves a write and a queue.
+			EnableEagerStart: true,
 		}, workflows.DeleteWorkflow, request, checkpoint)
 		if !temporal.IsWorkflowExecutionAlreadyStartedError(err) {
 			return &pb.CreateResponse{Id: id}, err
+		}
+		if in.GetLeaveOpen() {
+			return &pb.CreateResponse{Id: id, Joined: true}, nil
 		}
 		amendment := &pb.Amendment{
 			Options: cmp.Or(request.GetOptions(), &pb.Options{}), Approved: request.GetApproved(),
@@ -257,7 +262,7 @@ func (s *Service) Cancel(ctx context.Context, in *pb.CancelRequest) (*pb.CancelR
 	// then a worker that starts could still be handed a step.
 	r, err := s.describe(ctx, in.GetId(), "")
 	if err == nil {
-		_, err = s.read(ctx, r)
+		_, err = s.read(ctx, r, true)
 	}
 	return &pb.CancelResponse{}, err
 }

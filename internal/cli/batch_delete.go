@@ -78,18 +78,32 @@ func (b *batch) open(ctx context.Context, m *member) (err error) {
 func (b *batch) create(ctx context.Context, m *member, request *pb.Request) (first bool, err error) {
 	// Taking turns makes the first of two duplicates the one that opens the deletion.
 	b.creating.Lock()
-	created, err := b.session.Create(ctx, &pb.CreateRequest{Request: request})
+	created, err := b.session.Create(ctx, &pb.CreateRequest{Request: request, LeaveOpen: m.selected != nil})
 	first = err == nil && b.claim(created.GetId(), m)
 	b.creating.Unlock()
 	if !first {
 		return false, err
 	}
+	if err := b.adopt(ctx, m, created); err != nil || m.opened || m.selected == nil {
+		return true, err
+	}
+	// An open deletion is amended only if it is of the cluster that was selected.
+	if err := m.checkIncarnation(); err != nil {
+		return true, err
+	}
+	if created, err = b.session.Create(ctx, &pb.CreateRequest{Request: request}); err != nil {
+		return true, err
+	}
+	return true, b.adopt(ctx, m, created)
+}
+
+func (b *batch) adopt(ctx context.Context, m *member, created *pb.CreateResponse) error {
 	d, err := b.latest(ctx, created.GetId())
 	if err == nil {
 		m.opened = !created.GetJoined()
 		m.show(d)
 	}
-	return true, err
+	return err
 }
 
 // latest is a Get that rides out an outage as a watch does. Otherwise one stall would fail every target that awaits its turn.

@@ -70,7 +70,7 @@ func (d *destroy) run(ctx context.Context) diag.Diagnostics {
 func (d *destroy) open(ctx context.Context, requestID string) error {
 	request := plan.RequestFor(d.target)
 	request.Options = d.options
-	created, err := d.server.Create(ctx, &pb.CreateRequest{Request: request, RequestId: requestID})
+	created, err := d.server.Create(ctx, &pb.CreateRequest{Request: request, RequestId: requestID, LeaveOpen: true})
 	if err != nil {
 		return err
 	}
@@ -78,12 +78,20 @@ func (d *destroy) open(ctx context.Context, requestID string) error {
 	if d.started {
 		return nil
 	}
-	// A repeated request changes nothing, but the options may have changed, or a blocker been cleared.
-	_, err = d.server.Amend(ctx, &pb.AmendRequest{Id: created.GetId(), Amendment: &pb.Amendment{Options: d.options}})
-	if !errors.Is(err, pb.ErrEnded) {
+	if err := d.look(ctx); err != nil || d.deletion.GetState().Ended() || d.namesake() {
 		return err
 	}
-	got, err := d.server.Get(ctx, &pb.GetRequest{Id: created.GetId()})
+	// The options may have changed, or a blocker been cleared.
+	_, err = d.server.Amend(ctx, &pb.AmendRequest{Id: created.GetId(), Amendment: &pb.Amendment{Options: d.options}})
+	if errors.Is(err, pb.ErrEnded) {
+		return d.look(ctx)
+	}
+	return err
+}
+
+// look reads a deletion that this attempt did not start.
+func (d *destroy) look(ctx context.Context) error {
+	got, err := d.server.Get(ctx, &pb.GetRequest{Id: d.deletion.GetId()})
 	if err == nil {
 		d.deletion, d.repeated = got.GetDeletion(), got.GetDeletion().GetState() == pb.State_STATE_DELETED
 	}

@@ -156,6 +156,9 @@ func (s *server) heard() string {
 func (s *server) Create(_ context.Context, in *pb.CreateRequest) (*pb.CreateResponse, error) {
 	defer s.call("create")()
 	s.requests = append(s.requests, in)
+	if s.joined && !in.GetLeaveOpen() {
+		s.calls = append(s.calls, "amend")
+	}
 	repeat := s.earlier.Ended() && in.GetRequestId() == s.requests[0].GetRequestId()
 	return &pb.CreateResponse{Id: "eks/111122223333/us-west-2/shop", Joined: s.joined || repeat}, nil
 }
@@ -170,7 +173,12 @@ func (s *server) Amend(context.Context, *pb.AmendRequest) (*pb.AmendResponse, er
 
 func (s *server) Get(_ context.Context, in *pb.GetRequest) (*pb.GetResponse, error) {
 	defer s.call("get")()
-	return &pb.GetResponse{Deletion: &pb.Deletion{Id: in.GetId(), State: s.earlier}}, nil
+	d := &pb.Deletion{State: s.earlier}
+	if !s.earlier.Ended() {
+		d = proto.CloneOf(s.watches[0])
+	}
+	d.Id = in.GetId()
+	return &pb.GetResponse{Deletion: d}, nil
 }
 
 func (s *server) Approve(context.Context, *pb.ApproveRequest) (*pb.ApproveResponse, error) {

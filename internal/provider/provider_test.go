@@ -109,10 +109,10 @@ func TestOutcomes(t *testing.T) {
 	}{
 		"deleted":         {server: &server{watches: []*pb.Deletion{ours, deleted}}, calls: "create watch approve watch"},
 		"a restart":       {server: &server{watches: []*pb.Deletion{ours, {}, deleted}}, calls: "create watch approve watch watch"},
-		"picked up":       {server: &server{joined: true, watches: []*pb.Deletion{deleted}}, calls: "create amend watch"},
-		"deleted earlier": {server: &server{earlier: pb.State_STATE_DELETED}, calls: "create amend get", says: "WARNING: An earlier destroy"},
+		"picked up":       {server: &server{joined: true, watches: []*pb.Deletion{ours, deleted}}, calls: "create get amend watch approve watch"},
+		"deleted earlier": {server: &server{earlier: pb.State_STATE_DELETED}, calls: "create get", says: "WARNING: An earlier destroy"},
 		"cancelled earlier": {
-			server: &server{earlier: pb.State_STATE_CANCELLED, watches: []*pb.Deletion{ours, deleted}}, calls: "create amend get create watch approve watch",
+			server: &server{earlier: pb.State_STATE_CANCELLED, watches: []*pb.Deletion{ours, deleted}}, calls: "create get create watch approve watch",
 		},
 		"something stayed": {
 			server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_DELETED, Resources: []*pb.Resource{{Kind: "volume", Id: "vol-1", Fate: pb.Fate_FATE_KEEP, Reason: "data"}}}}},
@@ -128,11 +128,11 @@ func TestOutcomes(t *testing.T) {
 			server: &server{watches: []*pb.Deletion{ours}, refusal: connect.NewError(connect.CodePermissionDenied, errors.New("a second person must"))},
 			calls:  "create watch approve", says: "To approve it: decom approve eks/111122223333/us-west-2/shop --server", stays: true,
 		},
-		"someone else's wider plan": {server: &server{joined: true, watches: []*pb.Deletion{wider}}, calls: "create amend watch", says: "let more go", stays: true},
+		"someone else's wider plan": {server: &server{joined: true, watches: []*pb.Deletion{wider}}, calls: "create get amend watch", says: "let more go", stays: true},
 		"widened on the way":        {server: &server{watches: []*pb.Deletion{ours, ours}}, calls: "create watch approve watch", says: "has widened", stays: true},
 		"a namesake":                {server: &server{watches: []*pb.Deletion{newer}}, calls: "create watch cancel", says: "A newer cluster", stays: true},
-		"someone else's namesake":   {server: &server{joined: true, watches: []*pb.Deletion{newer}}, calls: "create amend watch", says: "A newer cluster", stays: true},
-		"scheduled":                 {server: &server{joined: true, watches: []*pb.Deletion{{State: pb.State_STATE_SCHEDULED}}}, calls: "create amend watch", says: "is scheduled for", stays: true},
+		"someone else's namesake":   {server: &server{joined: true, watches: []*pb.Deletion{newer}}, calls: "create get watch", says: "A newer cluster", stays: true},
+		"scheduled":                 {server: &server{joined: true, watches: []*pb.Deletion{{State: pb.State_STATE_SCHEDULED}}}, calls: "create get amend watch", says: "is scheduled for", stays: true},
 		"cancelled":                 {server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_CANCELLED}}}, calls: "create watch", says: "was cancelled", stays: true},
 		"failed":                    {server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_FAILED, Message: "too many"}}}, calls: "create watch", says: "failed\ntoo many", stays: true},
 		"not found":                 {server: &server{watches: []*pb.Deletion{notFound}}, calls: "create watch", says: "did you mean shops?", stays: true},

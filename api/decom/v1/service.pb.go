@@ -214,7 +214,10 @@ type CreateRequest struct {
 	// Any unique text of up to 128 bytes. If the target's latest deletion was
 	// started with it, that one is the answer even after it has ended, so that a
 	// late retry cannot delete a new cluster of the same name.
-	RequestId     string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	RequestId string `protobuf:"bytes,2,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// If a deletion is open, only answer with it. It may be of another cluster
+	// of that name, so a caller who means one of them can look before amending.
+	LeaveOpen     bool `protobuf:"varint,3,opt,name=leave_open,json=leaveOpen,proto3" json:"leave_open,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -261,6 +264,13 @@ func (x *CreateRequest) GetRequestId() string {
 		return x.RequestId
 	}
 	return ""
+}
+
+func (x *CreateRequest) GetLeaveOpen() bool {
+	if x != nil {
+		return x.LeaveOpen
+	}
+	return false
 }
 
 type CreateResponse struct {
@@ -1245,11 +1255,13 @@ const file_decom_v1_service_proto_rawDesc = "" +
 	"\rSelectRequest\x12.\n" +
 	"\bselector\x18\x01 \x01(\v2\x12.decom.v1.SelectorR\bselector\"=\n" +
 	"\x0eSelectResponse\x12+\n" +
-	"\alisting\x18\x01 \x01(\v2\x11.decom.v1.ListingR\alisting\"[\n" +
+	"\alisting\x18\x01 \x01(\v2\x11.decom.v1.ListingR\alisting\"z\n" +
 	"\rCreateRequest\x12+\n" +
 	"\arequest\x18\x01 \x01(\v2\x11.decom.v1.RequestR\arequest\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x02 \x01(\tR\trequestId\"8\n" +
+	"request_id\x18\x02 \x01(\tR\trequestId\x12\x1d\n" +
+	"\n" +
+	"leave_open\x18\x03 \x01(\bR\tleaveOpen\"8\n" +
 	"\x0eCreateResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06joined\x18\x02 \x01(\bR\x06joined\"2\n" +
