@@ -22,7 +22,7 @@ const (
 	// before it counts as failed.
 	readPatience = 2 * time.Minute
 	// identifyHeadStart is longer than that of any other call.
-	identifyHeadStart = time.Hour
+	identifyHeadStart = 2 * time.Hour
 )
 
 // Activities are what a worker registers.

@@ -109,6 +109,11 @@ func dynamicConfig() dynamicconfig.StaticClient {
 		// By default no timer is shorter than a second.
 		dynamicconfig.TimerProcessorMaxTimeShift.Key(): 10 * time.Millisecond,
 
+		// With so short a shift, Temporal takes its reader of timers for stuck. It would hand
+		// them, like a busy namespace's tasks, to a second reader that can be 30 s behind.
+		dynamicconfig.QueueReaderStuckCriticalAttempts.Key(): 0,
+		dynamicconfig.QueueMoveGroupTaskCountBase.Key():      0,
+
 		// With several partitions a task can wait in one while the pollers are
 		// in another.
 		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
