@@ -19,13 +19,15 @@ var givingWay sync.Mutex
 
 // GiveWay holds a call to the cloud back while a crowded process's processors have
 // a queue. Go has no priorities, and such calls are the work that can best wait.
-func GiveWay(ctx context.Context) {
+func GiveWay(ctx context.Context) { giveWay(ctx, processorsBusy) }
+
+func giveWay(ctx context.Context, busy func() bool) {
 	if !Crowded(ctx) {
 		return
 	}
 	givingWay.Lock()
 	defer givingWay.Unlock()
-	for began := time.Now(); ctx.Err() == nil && time.Since(began) < longestGiveWay && processorsBusy(); {
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < longestGiveWay && busy(); {
 		time.Sleep(time.Millisecond)
 	}
 }

@@ -160,13 +160,19 @@ func (d *deletion) summary() *pb.Deletion {
 func (d *deletion) progress() *pb.Deletion {
 	progress := d.summary()
 	for _, r := range d.recorded() {
-		r = clone(r)
-		if r.Claim != nil {
-			r.Claim.Holds, r.Claim.After, r.Claim.Facts, r.Claim.Blocker = nil, nil, nil, nil
-		}
-		progress.Resources = append(progress.Resources, r)
+		progress.Resources = append(progress.Resources, shown(r))
 	}
 	return progress
+}
+
+// shown copies r without what only the planner needs. That is set aside first, since copying it would take longest.
+func shown(r *pb.Resource) *pb.Resource {
+	if c := r.GetClaim(); c != nil {
+		holds, after, facts, blocker := c.GetHolds(), c.GetAfter(), c.GetFacts(), c.GetBlocker()
+		c.Holds, c.After, c.Facts, c.Blocker = nil, nil, nil, nil
+		defer func() { c.Holds, c.After, c.Facts, c.Blocker = holds, after, facts, blocker }()
+	}
+	return clone(r)
 }
 
 func (d *deletion) timeLeft(now time.Time) *durationpb.Duration {

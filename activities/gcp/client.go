@@ -164,6 +164,7 @@ func (g *Google) limiter(project, permission string, writes bool) *rate.Limiter 
 
 func attempt[T any](ctx context.Context, limiter *rate.Limiter, permission string, do func(context.Context) (T, error)) (value T, err error) {
 	if err = limiter.Wait(ctx); err == nil {
+		activities.GiveWay(ctx)
 		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 		defer cancel()
 		value, err = do(ctx)
