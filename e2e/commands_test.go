@@ -171,6 +171,19 @@ func TestTimeoutAndInterruptLeaveTheDeletionOpen(t *testing.T) {
 	w.judge(w.start("wait", shopID))
 }
 
+func TestCancelAfterAnInterruptWaitsForNoTimeout(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "private-endpoint", cloudsim.Options{Scale: 0.25})
+	p := w.start(w.Args()...)
+	w.await("a wait", func() bool { return strings.Contains(p.output(), "waiting for EKS to terminate its nodes") })
+	require.NoError(t, p.Process.Signal(os.Interrupt))
+	w.expect(1, p)
+	w.run(0, "cancel", shopID)
+	for _, event := range w.history().GetEvents() {
+		assert.Nil(t, event.GetActivityTaskTimedOutEventAttributes(), "a step was left to time out")
+	}
+}
+
 func TestCancelUndoesCordonsAndStoppedControllers(t *testing.T) {
 	t.Parallel()
 	// At this scale pods take long enough to stop that the nodes are still there.

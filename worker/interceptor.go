@@ -16,7 +16,7 @@ import (
 	"github.com/decom-project/decom/workflows"
 )
 
-// errHandedBack has Temporal give an activity to another worker now, rather than after its heartbeat timeout.
+// errHandedBack lets Temporal cancel an activity, or give it to another worker, now rather than after its heartbeat timeout.
 var errHandedBack = errors.New("its worker is stopping")
 
 // surroundings gives workflows their worker's setting, hands activities back
@@ -26,6 +26,7 @@ type surroundings struct {
 	setting workflows.Setting
 	// The SDK's own channel closes too late: only once the workflow pollers have stopped.
 	stopping   context.Context
+	handBack   context.CancelFunc
 	ended      *prometheus.CounterVec
 	activities *prometheus.HistogramVec
 }
@@ -33,7 +34,7 @@ type surroundings struct {
 // newSurroundings keeps its measurements to itself if metrics is nil.
 func newSurroundings(setting workflows.Setting, metrics prometheus.Registerer) *surroundings {
 	s := &surroundings{
-		setting: setting, stopping: context.Background(),
+		setting: setting,
 		ended: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
 			Name: "decom_deletions_ended_total", Help: "Deletions that this worker saw to their end, by state.",
 		}, []string{"state"}),
@@ -42,6 +43,7 @@ func newSurroundings(setting workflows.Setting, metrics prometheus.Registerer) *
 			Buckets: []float64{1, 5, 15, 60, 300, 900, 3600},
 		}, []string{"activity", "result"}),
 	}
+	s.stopping, s.handBack = context.WithCancel(context.Background())
 	// An alert on an increase misses a series' first value unless a zero came before it.
 	for _, state := range []pb.State{pb.State_STATE_DELETED, pb.State_STATE_NOT_FOUND, pb.State_STATE_CANCELLED, pb.State_STATE_FAILED} {
 		s.ended.WithLabelValues(state.Name())

@@ -38,7 +38,6 @@ type Worker struct {
 	eks      eks.Target
 	gke      gke.Target
 	managers manager.Clusters
-	handBack func() // nil unless it serves
 
 	mu      sync.Mutex
 	running []func() // each stops a part, and may be called twice
@@ -69,24 +68,28 @@ func RegisterWorkflows(registry worker.WorkflowRegistry) {
 // RunWorkflows runs the workflows of every deletion. They touch no cloud, so
 // this answers queries and takes approvals, and resumes nothing.
 func (w *Worker) RunWorkflows(ctx context.Context, t *Temporal) error {
-	options := workflowOptions(newSurroundings(workflows.Setting{Searchable: t.searchable(ctx)}, nil))
+	around := newSurroundings(workflows.Setting{Searchable: t.searchable(ctx)}, nil)
+	options := workflowOptions(around)
 	options.LocalActivityWorkerOnly = true
 	running := worker.New(t.Client, workflows.TaskQueue, options)
 	RegisterWorkflows(running)
-	_, err := w.start(running)
+	_, err := w.start(running, around)
 	return err
 }
 
 // Attend runs the activities of one attended deletion, and of no other, until release or Stop.
 func (w *Worker) Attend(c client.Client, id string) (release func(), err error) {
+	around := newSurroundings(workflows.Setting{}, nil)
 	running := worker.New(c, workflows.AttendedQueue(id), worker.Options{
 		DisableWorkflowWorker: true,
+		Interceptors:          []interceptor.WorkerInterceptor{around},
+		WorkerStopTimeout:     stopTimeout,
 		// A step hears that it must stop only in the reply to a heartbeat.
 		MaxHeartbeatThrottleInterval:       2 * time.Second,
 		MaxConcurrentActivityExecutionSize: activitySlots,
 	})
 	w.registerActivities(c, running)
-	stop, err := w.start(running)
+	stop, err := w.start(running, around)
 	// Stopping waits for the pollers, and nobody need wait for that.
 	return func() { go stop() }, err
 }
@@ -94,7 +97,6 @@ func (w *Worker) Attend(c client.Client, id string) (release func(), err error) 
 // Serve runs every workflow, the activities of every deletion that is not attended, and the webhooks.
 func (w *Worker) Serve(ctx context.Context, t *Temporal, webhooks *webhook.Receivers, metrics prometheus.Registerer) error {
 	around := newSurroundings(workflows.Setting{Searchable: t.searchable(ctx), Webhooks: webhooks.Names()}, metrics)
-	around.stopping, w.handBack = context.WithCancel(context.Background())
 	options := workflowOptions(around)
 	options.MaxConcurrentActivityExecutionSize, options.WorkerStopTimeout = activitySlots, stopTimeout
 	// The activities pace their own heartbeats, and use the SDK's only to be told to stop.
@@ -107,7 +109,7 @@ func (w *Worker) Serve(ctx context.Context, t *Temporal, webhooks *webhook.Recei
 	w.registerActivities(t.Client, running)
 	running.RegisterActivityWithOptions(webhooks.Deliver, activity.RegisterOptions{Name: pb.DeliverActivity})
 	running.RegisterActivityWithOptions(w.selectActivity, activity.RegisterOptions{Name: workflows.SelectWorkflow})
-	_, err := w.start(running)
+	_, err := w.start(running, around)
 	return err
 }
 
@@ -132,11 +134,14 @@ func (w *Worker) registerActivities(c client.Client, registry worker.ActivityReg
 	all.Register(registry)
 }
 
-func (w *Worker) start(running worker.Worker) (stop func(), err error) {
+func (w *Worker) start(running worker.Worker, around *surroundings) (stop func(), err error) {
 	if err := running.Start(); err != nil {
 		return func() {}, err
 	}
-	stop = sync.OnceFunc(running.Stop)
+	stop = sync.OnceFunc(func() {
+		around.handBack()
+		running.Stop()
+	})
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.running = append(w.running, stop)
@@ -145,9 +150,6 @@ func (w *Worker) start(running worker.Worker) (stop func(), err error) {
 
 // Stop stops all that the worker runs. Call it before closing the client.
 func (w *Worker) Stop() {
-	if w.handBack != nil {
-		w.handBack()
-	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var stopping sync.WaitGroup
