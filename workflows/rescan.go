@@ -63,7 +63,9 @@ func (d *deletion) inDoubt(step *pb.Step) bool {
 
 // awaitsScan reports whether a scan that was put off is all that holds up a step, or the deletion.
 func (d *deletion) awaitsScan() bool {
-	held := func(step *pb.Step) bool { return d.inDoubt(step) && d.allGone(step.GetAfter()) && len(d.untried(step)) > 0 }
+	held := func(step *pb.Step) bool {
+		return d.inDoubt(step) && d.allGone(step.GetAfter()) && len(d.untried(step)) > 0
+	}
 	return len(d.since) > 0 && (len(d.running) == 0 || slices.ContainsFunc(d.steps, held))
 }
 

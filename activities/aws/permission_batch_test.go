@@ -12,6 +12,7 @@ import (
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // simulator is IAM's, with a policy that forbids every action on one resource.
@@ -69,7 +70,7 @@ func TestAnIAMThatIsDownIsNotWaitedFor(t *testing.T) {
 		Region: "us-west-2", BaseEndpoint: &server.URL, Credentials: sdk.AnonymousCredentials{}, Retryer: newRetryer(attemptsAfterErrors),
 	})}
 	_, err := account.simulate(t.Context(), "arn:aws:iam:::role/decom", need{"ec2:DeleteVpc", forbidden})
-	assert.Error(t, err)
+	require.Error(t, err)
 	assert.EqualValues(t, 2, calls.Load())
 }
 
