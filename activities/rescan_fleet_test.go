@@ -128,6 +128,18 @@ func TestAKeepAfterTheUninstallIsTooLate(t *testing.T) {
 	}
 }
 
+func TestAKeepWaitsForAPatchThatTheFleetDoesNotShowYet(t *testing.T) {
+	for _, keep := range []string{"shop", "shop/namespaces/gatekeeper-system", "shop/policycontroller"} {
+		t.Run(keep, func(t *testing.T) {
+			d := planned(t, withPolicyController, 0.4, plan.PolicyController)
+			d.ask(fleet.SaveKind, fleet.UninstallKind)
+			d.options.Keep = []string{keep}
+			blockers, _ := d.scan()
+			assert.Contains(t, blockers, "too late to keep")
+		})
+	}
+}
+
 func TestWhatTheUninstallLeftCanBeKept(t *testing.T) {
 	for _, keep := range []string{"shop", "shop/policycontroller", "shop/namespaces/gatekeeper-system"} {
 		d := planned(t, withPolicyController+"\nquirks: {uninstallLeavesNamespace: true}", instant, plan.PolicyController)

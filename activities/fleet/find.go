@@ -41,6 +41,9 @@ func (m *member) find(ctx context.Context, scan *activities.Scan, hub map[string
 	self := activities.NewResource(MemberKind, m.link.String(), m.link.Name)
 	self.Claim.Target = !m.asked.GetAllMemberships()
 	entry := m.entryResource(hub)
+	if err := m.checkSettled(scan, hub, self); err != nil {
+		return nil, err
+	}
 	if plan.NamedToKeep(m.options, self) {
 		return m.keptWhole(ctx, scan, hub, m.onHold(scan, self, entry)), nil
 	}
@@ -172,9 +175,13 @@ func (m *member) disown(scan *activities.Scan, rm removal, in *installation) {
 
 func (m *member) installationID() string { return m.link.Name + "/" + m.asked.GetFeature() }
 
+func (m *member) installationResource() *pb.Resource {
+	return m.newResource(InstallationKind, m.asked.GetFeature(), m.feature.title)
+}
+
 // unproven stands for a whole installation that is not shown to be the fleet's, so that one flag settles it.
 func (m *member) unproven(in *installation) *pb.Resource {
-	r := m.newResource(InstallationKind, m.asked.GetFeature(), m.feature.title)
+	r := m.installationResource()
 	var seen []string
 	for _, object := range slices.Concat(in.namespaces, in.webhooks) {
 		seen = append(seen, describe(object))

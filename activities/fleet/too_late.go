@@ -26,6 +26,19 @@ func (m *member) requested(scan *activities.Scan, hub map[string]*gcp.Feature) [
 	})
 }
 
+// checkSettled waits while something is to stay, and an uninstall may have been asked for that the fleet does not show yet.
+func (m *member) checkSettled(scan *activities.Scan, hub map[string]*gcp.Feature, self *pb.Resource) error {
+	unshown := slices.ContainsFunc(m.own(scan.RecordedOf(UninstallKind)), func(r *pb.Resource) bool {
+		i := m.installer(activities.Fact(r, factInstaller))
+		return r.GetStartedAt() != nil && hub[i.feature].Updating() && i.on(gcp.EntryOf(hub[i.feature], m.link).Spec)
+	})
+	whole := plan.NamedToKeep(m.options, self) || plan.NamedToKeep(m.options, m.installationResource())
+	if unshown && (whole || slices.ContainsFunc(m.own(scan.Unfinished()), m.keeps)) {
+		return activities.Waiting("the fleet to apply a change, which may be the uninstall of %s in %s", m.feature.title, m.link.Name)
+	}
+	return nil
+}
+
 // underWay are those that are not seen to have ended.
 func (m *member) underWay(ctx context.Context, uninstalls []*pb.Resource) []*pb.Resource {
 	return slices.DeleteFunc(slices.Clone(uninstalls), func(r *pb.Resource) bool {

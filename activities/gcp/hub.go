@@ -51,11 +51,15 @@ type Spec = map[string]any
 // Feature is one of a fleet's features.
 type Feature struct {
 	Name        string                                   `json:"name"`
+	Resource    gkehub.FeatureResourceState              `json:"resourceState"`
 	Specs       map[string]Spec                          `json:"membershipSpecs"`
 	States      map[string]gkehub.MembershipFeatureState `json:"membershipStates"`
 	Default     Spec                                     `json:"fleetDefaultMemberConfig"`
 	Unreachable []string                                 `json:"unreachable"`
 }
+
+// Updating reports whether a patch is under way, which the specs may not show yet.
+func (f *Feature) Updating() bool { return f != nil && f.Resource.State == "UPDATING" }
 
 // Feature returns nil if the fleet does not have it.
 func (g *Google) Feature(ctx context.Context, link Link) (*Feature, error) {

@@ -69,6 +69,8 @@ type Feature struct {
 	Project *Project
 	// Entries include the removed ones.
 	Entries []*Entry
+	// Patches counts those whose operations have not ended.
+	Patches int
 }
 
 // Features returns a fleet's features.
@@ -167,7 +169,9 @@ func (g *Cloud) Patch(f *Feature, specs map[string]Doc) (*Operation, error) {
 			changes[e], g.patched = specs[key], append(g.patched, e)
 		}
 	}
+	f.Patches++
 	return g.finish(g.operation(Hub, f.Project, Global, "update", f), featurePatchTime, func() {
+		f.Patches--
 		for _, e := range f.Entries {
 			if spec, ok := changes[e]; ok && (len(spec) == 0 || !e.Member.Gone) {
 				e.set(spec)

@@ -118,8 +118,12 @@ func (r *request) feature(f *google.Feature) doc {
 			specs[e.Key()] = doc{}
 		}
 	}
+	state := "ACTIVE"
+	if f.Patches > 0 {
+		state = "UPDATING"
+	}
 	return sparse(doc{
-		"name": featurePath(f), "createTime": timestamp(f.Created), "resourceState": doc{"state": "ACTIVE"},
+		"name": featurePath(f), "createTime": timestamp(f.Created), "resourceState": doc{"state": state},
 		"membershipSpecs": specs, "membershipStates": states,
 	})
 }
