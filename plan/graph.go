@@ -181,8 +181,11 @@ func (g graph) behind(root *node) set {
 func (p *planner) putTargetLast(g graph) {
 	finishable := p.worthStarting(g, failing)
 	for _, target := range p.nodes {
-		if !target.GetClaim().GetTarget() || !Doomed(target.Resource) {
+		if !target.GetClaim().GetTarget() && !target.kind.Anchor || !Doomed(target.Resource) {
 			continue
+		}
+		if target.kind.Anchor {
+			target = cmp.Or(target.taker(), target)
 		}
 		later := g.behind(target.root())
 		for n := range finishable {

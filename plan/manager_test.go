@@ -20,6 +20,7 @@ func managed(options *pb.Options, more ...*pb.Resource) plan.Plan {
 	return plan.Build(plan.Input{
 		Kinds: append(slices.Clone(kinds),
 			plan.Kind{Name: "handover", Activity: "Hand"}, plan.Kind{Name: "rule", Activity: "Revoke"},
+			plan.Kind{Name: "anchor", Activity: "Lift", Anchor: true},
 			plan.Kind{Name: "drain", Activity: "Drain", UndoActivity: "Uncordon"}),
 		Resources: append([]*pb.Resource{
 			owned("handover"), owned("nodes", leftToManager, holds("group")), owned("drain", prepares("nodes")),
@@ -37,6 +38,13 @@ func TestAManagerGoesFirstAndItsWayIsClearedMeanwhile(t *testing.T) {
 		"network<group,handover", "nodes<drain,handover", "rule<interface,nodes",
 	}, order(p))
 	assert.Equal(t, []string{"group", "network", "nodes"}, p.Steps[2].GetWatched())
+}
+
+func TestAManagerThatWouldTakeAnAnchorWaitsForWhatCanGoFirst(t *testing.T) {
+	afterAnchor := func(r *pb.Resource) { r.Claim.After = []string{"anchor"} }
+	p := managed(nil, owned("anchor", leftToManager), owned("interface"), owned("interface2", afterAnchor))
+	assert.Empty(t, p.Blockers)
+	assert.Contains(t, order(p), "handover<drain,interface")
 }
 
 func TestAManagerIsNotAskedWhileItWouldTakeWhatStays(t *testing.T) {

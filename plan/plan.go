@@ -31,6 +31,8 @@ type Kind struct {
 	Early bool
 	// Safeguard preparations prevent a loss, so no manager is asked before them.
 	Safeguard bool
+	// Anchor kinds hold the evidence for others, as a target does, so they and their manager go as late.
+	Anchor bool
 	// Before names the kinds whose resources wait for all of this kind.
 	Before []string
 	// MayHold names more kinds that wait while this one cannot be read.

@@ -38,7 +38,7 @@ func (dialect Dialect) pinGKE(ctx context.Context, config *manager.Object) (*pb.
 	return identity, err
 }
 
-// openGKE has Rancher asked only after all that must precede GKE's own delete, which takes a cluster's parts in no order.
+// openGKE has Rancher asked only when decom would have asked GKE itself, which deletes a cluster's parts in no order.
 func (dialect Dialect) openGKE(ctx context.Context, d *manager.Deletion) (*activities.Session, error) {
 	session, err := dialect.GKE.Open(ctx, d.Identity.GetCloud(), d.Options)
 	if err != nil {
@@ -48,6 +48,7 @@ func (dialect Dialect) openGKE(ctx context.Context, d *manager.Deletion) (*activ
 		if session.Kinds[i].Safeguard = !slices.Contains(gke.TakenByGKE, kind.Name); kind.Name != gke.ClusterKind {
 			continue
 		}
+		session.Kinds[i].Anchor = true
 		session.Kinds[i].Find = func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			found, err := kind.Find(ctx, scan)
 			for _, r := range found {
