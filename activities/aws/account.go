@@ -52,6 +52,7 @@ type Accounts struct {
 	signedIn  sync.Map // signIn → *Account
 	// connections serve every account, since all have the same endpoints. signingIn guards them.
 	connections sdk.HTTPClient
+	limiters    limiters
 }
 
 type signIn struct {
@@ -169,7 +170,7 @@ func (a *Accounts) connect(ctx context.Context, region string, role Role) (*Acco
 	cfg.Retryer = func() sdk.Retryer { return newRetryer(attemptsAfterErrors) }
 	// Presigning sends nothing, so STS needs no limiter.
 	account := &Account{ID: caller.AccountID, Region: cfg.Region, Partition: caller.Partition, Caller: caller.String(), sts: sts.NewFromConfig(cfg)}
-	cfg.APIOptions = append(cfg.APIOptions, new(limiters).install)
+	cfg.APIOptions = append(cfg.APIOptions, a.limiters.in(account.ID, account.Region))
 	account.autoscaling = autoscaling.NewFromConfig(cfg)
 	account.cloudformation = cloudformation.NewFromConfig(cfg)
 	account.ec2 = ec2.NewFromConfig(cfg)

@@ -8,10 +8,6 @@ import (
 	"sync"
 	"time"
 
-	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
-	"github.com/aws/aws-sdk-go-v2/service/route53"
-	"github.com/aws/smithy-go/middleware"
 	"golang.org/x/time/rate"
 
 	"github.com/decom-project/decom/activities"
@@ -24,57 +20,6 @@ const (
 	// After throttling, a rate falls no lower than this a second, and grows by this factor with each answer.
 	slowestRate, speedUp = 0.1, 1.25
 )
-
-// limiters keeps decom to half of each API's rate limit, so that the
-// account's other users are not throttled. Each action has its own bucket.
-type limiters struct {
-	mu       sync.Mutex
-	byAction map[string]*limiter
-}
-
-// bucketFor is half of AWS's bucket.
-func bucketFor(service, operation string) *rate.Limiter {
-	switch {
-	case service == ec2.ServiceID && isRead(operation):
-		return rate.NewLimiter(10, 50)
-	case service == ec2.ServiceID:
-		return rate.NewLimiter(2.5, 25)
-	case service == route53.ServiceID:
-		return rate.NewLimiter(2, 5)
-	default:
-		return rate.NewLimiter(5, 20)
-	}
-}
-
-func (l *limiters) of(service, operation string) *limiter {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	action := service + ":" + operation
-	if l.byAction[action] == nil {
-		if l.byAction == nil {
-			l.byAction = map[string]*limiter{}
-		}
-		l.byAction[action] = newLimiter(bucketFor(service, operation))
-	}
-	return l.byAction[action]
-}
-
-// install puts the limiter inside the SDK's retry loop, so that retries are paced too.
-func (l *limiters) install(stack *middleware.Stack) error {
-	return stack.Finalize.Insert(middleware.FinalizeMiddlewareFunc("Limit",
-		func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-			action := l.of(awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx))
-			if err := action.wait(ctx); err != nil {
-				return middleware.FinalizeOutput{}, middleware.Metadata{}, err
-			}
-			activities.GiveWay(ctx)
-			ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-			defer cancel()
-			out, metadata, err := next.HandleFinalize(ctx, in)
-			action.release(throttled(err))
-			return out, metadata, err
-		}), "Retry", middleware.After)
-}
 
 // limiter hands out one bucket's tokens, first to the call that is due first. A
 // call holds its token until it is answered, and only then does the bucket make

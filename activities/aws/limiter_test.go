@@ -79,7 +79,7 @@ func TestCallsThatBunchUpOnTheWayStillKeepToTheLimit(t *testing.T) {
 func TestALimiterFindsTheRateThatOthersLeave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const pages = 100
-		l, left, began := newLimiter(bucketFor("EKS", "ListClusters")), rate.NewLimiter(0.2, 5), time.Now()
+		l, left, began := newLimiter(rate.NewLimiter(5, 20)), rate.NewLimiter(0.2, 5), time.Now()
 		refused := 0
 		for read := 0; read < pages; {
 			require.NoError(t, l.wait(t.Context()))

@@ -30,11 +30,13 @@ func printCalls(calls []cloudsim.Call, use map[string]float64) {
 		counts[call.Service+":"+call.Action]++
 	}
 	actions := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
+	for _, action := range actions[:min(len(actions), busiestShown)] {
+		fmt.Printf("  %7d %-45s %3.0f%% of its rate limit\n", counts[action], action, 100*use[action])
+	}
+	// Some limits are shared by several actions.
 	var most float64
-	for i, action := range actions {
-		if most = max(most, use[action]); i < busiestShown {
-			fmt.Printf("  %7d %-45s %3.0f%% of its rate limit\n", counts[action], action, 100*use[action])
-		}
+	for _, share := range use {
+		most = max(most, share)
 	}
 	fmt.Printf("calls: %d, at most %.0f%% of any rate limit\n", len(calls), 100*most)
 }

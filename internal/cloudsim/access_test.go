@@ -6,6 +6,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -68,6 +70,16 @@ func TestEmptyBucketThrottles(t *testing.T) {
 	assert.Equal(t, "Throttling", code(h.cfn.ListStacks(t.Context(), nil)))
 	assert.Empty(t, code(h.ec2.DescribeVpcs(t.Context(), nil)))
 	assert.Equal(t, "RequestLimitExceeded", code(h.ec2.DescribeVpcs(t.Context(), nil)))
+}
+
+func TestBalancersActionsShareABucket(t *testing.T) {
+	h := playYAML(t, `{}`, frozen)
+	balancers := elbv2.NewFromConfig(h.config)
+	for range 40 {
+		assert.Empty(t, code(balancers.DescribeLoadBalancers(t.Context(), nil)))
+	}
+	assert.Equal(t, "Throttling", code(balancers.DescribeTargetGroups(t.Context(), nil)))
+	assert.Empty(t, code(elb.NewFromConfig(h.config).DescribeLoadBalancers(t.Context(), nil)), "each generation has its own")
 }
 
 func TestStaleReadIsNeverRepeated(t *testing.T) {

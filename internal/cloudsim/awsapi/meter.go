@@ -4,18 +4,59 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/decom-project/decom/internal/cloudsim/cloud"
 )
 
-// meter is one action's token bucket, and the simulated times of the calls on it.
+// These stand for the actions that share a bucket.
+const allActions, allChanges = "*", "changes"
+
+// balancerChanges is an unconfirmed figure. That changes have a bucket in common is documented.
+var balancerChanges = Bucket{Burst: 20, Refill: 3}
+
+type meterKey struct {
+	scope                     cloud.Scope
+	service, version, actions string
+}
+
+// takeToken draws on the action's own bucket, and then on any that it shares.
+func (s *Server) takeToken(api service, scope cloud.Scope, action string) bool {
+	if s.world.Instant() {
+		return true
+	}
+	if api.name == "iam" || api.name == "route53" {
+		scope = scope.Global()
+	}
+	take := func(actions string, bucket Bucket) bool {
+		key := meterKey{scope, api.name, api.version, actions}
+		if s.buckets[key] == nil {
+			s.buckets[key] = &meter{bucket: bucket, limiter: rate.NewLimiter(rate.Limit(bucket.Refill), bucket.Burst)}
+		}
+		return s.buckets[key].take(s.world.Now())
+	}
+	own, changes := api.reads, cloud.Mutates(action)
+	if s.options.Throttle != nil {
+		own = *s.options.Throttle
+	} else if changes {
+		own = api.writes
+	}
+	if !take(action, own) {
+		return false
+	}
+	switch api.name {
+	case "elasticloadbalancing":
+		return (!changes || take(allChanges, balancerChanges)) && take(allActions, usualBucket)
+	case "route53":
+		return take(allActions, usualBucket)
+	}
+	return true
+}
+
+// meter is one token bucket, and the simulated times of the calls on it.
 type meter struct {
-	action  string
 	bucket  Bucket
 	limiter *rate.Limiter
 	calls   []time.Duration
-}
-
-func newMeter(action string, bucket Bucket) *meter {
-	return &meter{action: action, bucket: bucket, limiter: rate.NewLimiter(rate.Limit(bucket.Refill), bucket.Burst)}
 }
 
 func (m *meter) take(now time.Duration) bool {
@@ -33,11 +74,12 @@ func (m *meter) use() (most float64) {
 	return most
 }
 
-// RateUse returns each action's heaviest use of its rate limit in any account and region. Above 1, calls were throttled.
+// RateUse returns, by service:actions, the heaviest use of each rate limit in any account and region. Above 1, calls were throttled.
 func (s *Server) RateUse() map[string]float64 {
 	shares := map[string]float64{}
-	for _, m := range s.buckets {
-		shares[m.action] = max(shares[m.action], m.use())
+	for key, m := range s.buckets {
+		name := key.service + ":" + key.actions
+		shares[name] = max(shares[name], m.use())
 	}
 	return shares
 }

@@ -35,7 +35,7 @@ type Server struct {
 	world   *cloud.World
 	options Options
 	random  *rand.Rand
-	buckets map[string]*meter
+	buckets map[meterKey]*meter
 	answers map[string]answer
 }
 
@@ -53,7 +53,7 @@ func NewServer(world *cloud.World, options Options, seed uint64) *Server {
 		world:   world,
 		options: options,
 		random:  rand.New(rand.NewPCG(seed, 0)),
-		buckets: map[string]*meter{},
+		buckets: map[meterKey]*meter{},
 		answers: map[string]answer{},
 	}
 }
@@ -213,24 +213,6 @@ func route(call *cloud.Call, params url.Values) (service, operation, error) {
 		return api, op, nil
 	}
 	return service{}, operation{}, cloud.Unknown("InvalidAction", "the action %s:%s", call.Service, call.Action)
-}
-
-func (s *Server) takeToken(api service, scope cloud.Scope, action string) bool {
-	if s.world.Instant() {
-		return true
-	}
-	key := scope.ARN(api.name, api.version+action)
-	if s.buckets[key] == nil {
-		bucket := api.reads
-		if cloud.Mutates(action) {
-			bucket = api.writes
-		}
-		if s.options.Throttle != nil {
-			bucket = *s.options.Throttle
-		}
-		s.buckets[key] = newMeter(api.name+":"+action, bucket)
-	}
-	return s.buckets[key].take(s.world.Now())
 }
 
 // read may repeat the last answer to the same request, but never twice running.
