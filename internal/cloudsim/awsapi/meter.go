@@ -30,7 +30,7 @@ func (s *Server) takeToken(api service, scope cloud.Scope, action string) bool {
 	take := func(actions string, bucket Bucket) bool {
 		key := meterKey{scope, api.name, api.version, actions}
 		if s.buckets[key] == nil {
-			s.buckets[key] = &meter{bucket: bucket, limiter: rate.NewLimiter(rate.Limit(bucket.Refill), bucket.Burst)}
+			s.buckets[key] = newMeter(bucket)
 		}
 		return s.buckets[key].take(s.world.Now())
 	}
@@ -57,6 +57,10 @@ type meter struct {
 	bucket  Bucket
 	limiter *rate.Limiter
 	calls   []time.Duration
+}
+
+func newMeter(bucket Bucket) *meter {
+	return &meter{bucket: bucket, limiter: rate.NewLimiter(rate.Limit(bucket.Refill), bucket.Burst)}
 }
 
 func (m *meter) take(now time.Duration) bool {

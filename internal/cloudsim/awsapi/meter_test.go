@@ -8,7 +8,7 @@ import (
 )
 
 func TestUseCountsTheWorstRunOfCalls(t *testing.T) {
-	m := newMeter("eks:DescribeCluster", Bucket{Burst: 40, Refill: 10})
+	m := newMeter(Bucket{Burst: 40, Refill: 10})
 	for range 10 {
 		m.take(0)
 	}
