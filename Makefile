@@ -37,7 +37,7 @@ DIST_ENV  = CGO_ENABLED=0 GOFLAGS=-trimpath
 PLUGIN_DIR = $(HOME)/.terraform.d/plugins
 PROVIDER   = decom.invalid/decom/decom/0.1.0
 
-.PHONY: help bench-load build install-provider dist demo test interop chaos bench lint generate check-generated clean
+.PHONY: help bench-load build install-provider dist demo test interop chaos bench lint generate check-generated tools clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -90,6 +90,8 @@ generate: $(BUF_TOOLS)/installed ## Regenerate the protobuf code
 
 check-generated: $(BUF_TOOLS)/installed ## Check that the protobuf code is current
 	scripts/check-generated $(BUF_TOOLS)/bin/buf
+
+tools: $(INTEROP_NEEDS) $(BUF_TOOLS)/installed $(LINT_TOOLS)/installed $(WORKFLOW_TOOLS)/installed ## Install the tools of every target
 
 clean: ## Remove the binaries and the tools
 	rm -rf bin dist .tools
