@@ -3,8 +3,8 @@
 # versions, so changing a pin installs afresh.
 KUBERNETES    := 1.34.3
 ETCD          := 3.4.16
-SETUP_ENVTEST := 0.24.1
-GOLANGCI_LINT := 2.12.2
+SETUP_ENVTEST := 0.25.3
+GOLANGCI_LINT := 2.16.0
 BUF           := 1.66.0
 WORKFLOWCHECK := 0.6.0
 MOTO          := 5.1.22
@@ -100,6 +100,11 @@ clean: ## Remove the binaries and the tools
 conda_install = rm -rf $(@D) && micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge $(1)
 go_install    = GOBIN="$(CURDIR)/$(@D)/bin" go install $(1)
 
+# These two read Go source, so a Go as new as the project's must build them.
+$(LINT_TOOLS)/installed:
+	$(call go_install,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT))
+	@touch $@
+
 $(WORKFLOW_TOOLS)/installed:
 	$(call go_install,go.temporal.io/sdk/contrib/tools/workflowcheck@v$(WORKFLOWCHECK))
 	@touch $@
@@ -108,10 +113,6 @@ ifneq ($(shell command -v micromamba),)
 
 $(KUBE_TOOLS)/installed:
 	$(call conda_install,kubernetes-server=$(KUBERNETES) etcd=$(ETCD))
-	@touch $@
-
-$(LINT_TOOLS)/installed:
-	$(call conda_install,golangci-lint=$(GOLANGCI_LINT))
 	@touch $@
 
 $(BUF_TOOLS)/installed:
@@ -134,10 +135,6 @@ $(KUBE_TOOLS)/installed:
 	assets=$$($(@D)/bin/setup-envtest use $(basename $(KUBERNETES)).x --bin-dir "$(CURDIR)/$(@D)" --print path) && \
 		ln -sf "$$assets/kube-apiserver" "$$assets/etcd" $(@D)/bin/ && \
 		chmod -R u+w $(@D)
-	@touch $@
-
-$(LINT_TOOLS)/installed:
-	$(call go_install,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT))
 	@touch $@
 
 $(BUF_TOOLS)/installed:

@@ -18,7 +18,7 @@ import (
 const timeoutMargin = 10 * time.Minute
 
 // wholeTarget stands for a kind in errors that are about no one kind.
-var wholeTarget = Kind{Kind: plan.Kind{Name: "cluster", Vital: true}}
+var wholeTarget = Kind{Name: "cluster", Vital: true}
 
 // run reads every kind, has the planner decide, and returns what has changed.
 func (s *Scan) run(ctx context.Context) (*pb.ScanResult, error) {

@@ -14,7 +14,6 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // cloud is a service whose deletes take a fixed time. The tests run on a fake clock.
@@ -168,7 +167,7 @@ func TestOnlyACrowdPutsOffAScanOrSparesIt(t *testing.T) {
 		crowd                 int64
 		leavesNothing, rescan bool
 	}{{1, true, true}, {1000, false, true}, {1000, true, false}} {
-		kind := Kind{Kind: plan.Kind{Rescan: true}, LeavesNothing: func(*pb.Resource) bool { return c.leavesNothing }}
+		kind := Kind{Rescan: true, LeavesNothing: func(*pb.Resource) bool { return c.leavesNothing }}
 		report, _ := (&cloud{crowd: c.crowd}).run(t, kind, "a")
 		assert.Equal(t, c.rescan, report.GetRescan(), "%+v", c)
 		assert.Equal(t, c.rescan && c.crowd > 1, report.GetRescanMayWait(), "%+v", c)
@@ -184,7 +183,7 @@ func TestACrowdDoesNotDelayARequestForAScan(t *testing.T) {
 
 func TestSerialKindsGoOneAtATime(t *testing.T) {
 	c := &cloud{takes: time.Minute}
-	report, _ := c.run(t, Kind{Kind: plan.Kind{Serial: true}}, "a", "b", "c")
+	report, _ := c.run(t, Kind{Serial: true}, "a", "b", "c")
 	assert.Len(t, report.GetGone(), 3)
 	assert.GreaterOrEqual(t, c.askedAt["b"].Sub(c.askedAt["a"]), c.takes)
 	assert.GreaterOrEqual(t, c.askedAt["c"].Sub(c.askedAt["b"]), c.takes)

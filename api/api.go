@@ -3,11 +3,9 @@
 package api
 
 import (
-	"compress/gzip"
 	"context"
 	_ "embed"
 	"fmt"
-	"io"
 	"net/http"
 
 	"connectrpc.com/connect"
@@ -74,7 +72,7 @@ func NewServer(options Options) (*Server, error) {
 
 	options.Metrics.MustRegister(openDeletions{options.Deletions})
 	path, handler := decomv1connect.NewDeletionServiceHandler(service{options},
-		connect.WithInterceptors(calls), connect.WithReadMaxBytes(maxRequestBytes), quickGzip())
+		connect.WithInterceptors(calls), connect.WithReadMaxBytes(maxRequestBytes), connect.WithCompression(gzipName, newGunzip, newGzip))
 	transcoder, err := newTranscoder(path, handler)
 	if err != nil {
 		return nil, fmt.Errorf("cannot build the REST routes: %w", err)
@@ -91,14 +89,6 @@ func NewServer(options Options) (*Server, error) {
 		s.browsers.route(mux)
 	}
 	return s, nil
-}
-
-// quickGzip is for a large deletion's status, half of whose time would go on the default level.
-func quickGzip() connect.HandlerOption {
-	return connect.WithCompression("gzip", func() connect.Decompressor { return new(gzip.Reader) }, func() connect.Compressor {
-		writer, _ := gzip.NewWriterLevel(io.Discard, gzip.BestSpeed) // the level is valid
-		return writer
-	})
 }
 
 // SignInPath returns a path that signs one browser in to the UI, once and soon.

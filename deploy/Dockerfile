@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t decom .
-FROM --platform=$BUILDPLATFORM golang:1.26.8 AS build
+FROM --platform=$BUILDPLATFORM golang:1.27.5 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

@@ -72,7 +72,7 @@ func startKubernetes(t *testing.T) *kubernetes {
 		"--token-auth-file="+k.write(t, "tokens.csv", []byte(token+",admin,admin,system:masters")),
 		"--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
 		"--service-account-issuer="+k.url, "--service-cluster-ip-range=10.100.0.0/16"), "Serving securely")
-	k.client, err = rest.HTTPClientFor(&rest.Config{Host: k.url, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAFile: certFile}})
+	k.client, err = rest.HTTPClientFor(&rest.Config{Host: k.url, BearerToken: token, CAFile: certFile})
 	require.NoError(t, err)
 	await(t, "kube-apiserver", func() bool {
 		response, err := k.client.Get(k.url + "/readyz")

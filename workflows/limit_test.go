@@ -17,9 +17,8 @@ import (
 	"github.com/decom-project/decom/workflows"
 )
 
-// Volumes compress worst of the kinds that a cluster can have thousands of: each has two random ids.
-func TestTheLargestRecordFitsInOneOfTemporalsPayloads(t *testing.T) {
-	const payloadLimit = 2 << 20
+// largestRecord is of volumes, which compress worst of the kinds that a cluster can have thousands of: each has two random ids.
+func largestRecord() *pb.ScanInput {
 	random := rand.New(rand.NewPCG(1, 1))
 	sometime := func(within time.Duration) *timestamppb.Timestamp {
 		return timestamppb.New(time.Unix(1_800_000_000, 0).Add(time.Duration(random.Int64N(int64(within)))))
@@ -40,6 +39,21 @@ func TestTheLargestRecordFitsInOneOfTemporalsPayloads(t *testing.T) {
 			Claim: &pb.Claim{Data: true, Expendable: true, Facts: map[string]string{"reclaim-policy": "Delete"}},
 		})
 	}
+	return sent
+}
+
+func BenchmarkEncodeTheLargestRecord(b *testing.B) {
+	record, converter := largestRecord(), workflows.DataConverter()
+	for b.Loop() {
+		payload, err := converter.ToPayload(record)
+		require.NoError(b, err)
+		b.ReportMetric(float64(proto.Size(payload)), "bytes")
+	}
+}
+
+func TestTheLargestRecordFitsInOneOfTemporalsPayloads(t *testing.T) {
+	const payloadLimit = 2 << 20
+	sent := largestRecord()
 	payload, err := workflows.DataConverter().ToPayload(sent)
 	require.NoError(t, err)
 	t.Log(proto.Size(payload), "bytes")

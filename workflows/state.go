@@ -67,9 +67,9 @@ func newDeletion(ctx workflow.Context, request *pb.Request, checkpoint *pb.Check
 		running:   map[string]*pb.Step{},
 		refusals:  map[string]*pb.Blocker{},
 		tried:     map[string]int{},
-		doubts:    doubts{since: map[string]int{}, startedDuring: map[string]int{}},
+		since:     map[string]int{}, startedDuring: map[string]int{},
 		interrupt: func() {},
-		timetable: timetable{told: checkpoint.GetTold()},
+		told:      checkpoint.GetTold(),
 	}
 	if d.Deletion == nil {
 		d.Deletion = &pb.Deletion{

@@ -29,11 +29,9 @@ const (
 // AutoScalingGroups is the kind for Auto Scaling groups.
 func (s *Scope) AutoScalingGroups() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: AutoScalingGroupKind, Activity: "DeleteAutoScalingGroup", Typical: 90 * time.Second, Rescan: true,
-			// A retry only rejoins the wait for the instances.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: AutoScalingGroupKind, Activity: "DeleteAutoScalingGroup", Typical: 90 * time.Second, Rescan: true,
+		// A retry only rejoins the wait for the instances.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// Bare metal takes 20 minutes to stop.
 		Patience: 45 * time.Minute,
 		Needs:    s.needs("", "autoscaling:DeleteAutoScalingGroup"),

@@ -10,7 +10,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // CapabilityKind is an EKS capability: ACK, Argo CD or kro, run by AWS.
@@ -19,11 +18,9 @@ const CapabilityKind = "capability"
 // Capabilities is the kind for capabilities. Deleting one keeps all that it manages.
 func (s *Scope) Capabilities() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: CapabilityKind, Activity: "DeleteCapability", Typical: time.Minute,
-			// A retry only rejoins the wait.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: CapabilityKind, Activity: "DeleteCapability", Typical: time.Minute,
+		// A retry only rejoins the wait.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// Its creation or update, or the cluster's, must end first.
 		Patience: 90 * time.Minute,
 		Needs:    s.needs("", "eks:DeleteCapability"),

@@ -29,11 +29,9 @@ func (s *Scope) ClassicLoadBalancers() activities.Kind {
 		return &activities.Sighting{}, nil
 	}
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: ClassicLoadBalancerKind, Activity: "DeleteClassicLoadBalancer", Typical: 30 * time.Second, Rescan: true,
-			// The delete is instant and each attempt checks the incarnation, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: ClassicLoadBalancerKind, Activity: "DeleteClassicLoadBalancer", Typical: 30 * time.Second, Rescan: true,
+		// The delete is instant and each attempt checks the incarnation, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

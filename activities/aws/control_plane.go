@@ -22,11 +22,9 @@ const ControlPlaneKind = "control-plane"
 // ControlPlane is the kind for the cluster itself.
 func (s *Scope) ControlPlane() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: ControlPlaneKind, Activity: "DeleteControlPlane", Typical: 140 * time.Second, Rescan: true,
-			// The wait is long, so several workers may come and go during it.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: ControlPlaneKind, Activity: "DeleteControlPlane", Typical: 140 * time.Second, Rescan: true,
+		// The wait is long, so several workers may come and go during it.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// A version upgrade must end first, and can take an hour.
 		Patience: 90 * time.Minute,
 		Needs:    s.needs("", "eks:DeleteCluster"),

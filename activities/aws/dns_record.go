@@ -27,11 +27,9 @@ const (
 // in most clusters, so what ties a record to this one is where it points.
 func (s *Scope) DNSRecords() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: DNSRecordKind, Activity: "DeleteDNSRecord", Typical: 2 * time.Second,
-			// A delete must match the record exactly, so a retry cannot hit a changed one.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: DNSRecordKind, Activity: "DeleteDNSRecord", Typical: 2 * time.Second,
+		// A delete must match the record exactly, so a retry cannot hit a changed one.
+		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// Route 53 allows an account five calls a second.
 		Patience: 30 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

@@ -11,7 +11,6 @@ import (
 	"github.com/decom-project/decom/activities"
 	"github.com/decom-project/decom/activities/price"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // ElasticIPKind is an Elastic IP address.
@@ -26,11 +25,9 @@ const (
 // others' firewalls may name it, so no tag is enough.
 func (s *Scope) ElasticIPs() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: ElasticIPKind, Activity: "ReleaseAddress", Typical: 2 * time.Second,
-			// It is released by allocation id, which is never reused, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: ElasticIPKind, Activity: "ReleaseAddress", Typical: 2 * time.Second,
+		// It is released by allocation id, which is never reused, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// Its gateway is a step of its own, so it waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs:    s.needs("elastic-ip", "ec2:ReleaseAddress"),

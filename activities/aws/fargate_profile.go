@@ -9,7 +9,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // FargateProfileKind is an EKS Fargate profile.
@@ -18,11 +17,9 @@ const FargateProfileKind = "fargate-profile"
 // FargateProfiles is the kind for Fargate profiles. EKS deletes one at a time.
 func (s *Scope) FargateProfiles() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: FargateProfileKind, Activity: "DeleteFargateProfile", Typical: 128 * time.Second, Serial: true,
-			// One step waits for all the profiles in turn, through several workers if it must.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: FargateProfileKind, Activity: "DeleteFargateProfile", Typical: 128 * time.Second, Serial: true,
+		// One step waits for all the profiles in turn, through several workers if it must.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// A cluster may have ten, and one has been seen to take 20 minutes.
 		Patience: 3 * time.Hour,
 		Needs:    s.needs("", "eks:DeleteFargateProfile"),

@@ -26,11 +26,9 @@ const (
 // FinalSnapshots is the kind behind --data snapshot. Like its volume, it waits for the nodes to go.
 func (s *Scope) FinalSnapshots() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: FinalSnapshotKind, Activity: "SnapshotVolume", Typical: 2 * time.Minute,
-			// A retry waits long enough to see the snapshot that a dead attempt began.
-			Policy: activities.Retry(5*time.Second, 30*time.Second, 20),
-		},
+		Name: FinalSnapshotKind, Activity: "SnapshotVolume", Typical: 2 * time.Minute,
+		// A retry waits long enough to see the snapshot that a dead attempt began.
+		Policy: activities.Retry(5*time.Second, 30*time.Second, 20),
 		// The first snapshot of a large volume takes hours.
 		Patience: 12 * time.Hour,
 		Needs: func(r *pb.Resource) ([]string, string) {

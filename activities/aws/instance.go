@@ -25,11 +25,9 @@ const InstanceKind = "instance"
 // Instances is the kind for the cluster's nodes, and for others' instances that use what it owns.
 func (s *Scope) Instances() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: InstanceKind, Activity: "TerminateInstance", Typical: time.Minute, Rescan: true, Numerous: true,
-			// Terminating twice is harmless, so a retry can be quick.
-			Policy: activities.Retry(time.Second, 15*time.Second, 15),
-		},
+		Name: InstanceKind, Activity: "TerminateInstance", Typical: time.Minute, Rescan: true, Numerous: true,
+		// Terminating twice is harmless, so a retry can be quick.
+		Policy: activities.Retry(time.Second, 15*time.Second, 15),
 		// Bare metal takes 20 minutes to stop.
 		Patience: 45 * time.Minute,
 		Needs:    s.needs("instance", "ec2:TerminateInstances"),

@@ -22,11 +22,9 @@ const regionTag = "topology.kubernetes.io/region"
 // InstanceProfiles is the kind for instance profiles.
 func (s *Scope) InstanceProfiles() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: InstanceProfileKind, Activity: "DeleteInstanceProfile", Typical: 2 * time.Second,
-			// IAM is eventually consistent, so a retry gives it a moment.
-			Policy: activities.Retry(2*time.Second, 10*time.Second, 10),
-		},
+		Name: InstanceProfileKind, Activity: "DeleteInstanceProfile", Typical: 2 * time.Second,
+		// IAM is eventually consistent, so a retry gives it a moment.
+		Policy: activities.Retry(2*time.Second, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs:    s.needs("", "iam:RemoveRoleFromInstanceProfile", "iam:DeleteInstanceProfile"),

@@ -10,7 +10,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // KeyPairKind is an EC2 key pair.
@@ -19,11 +18,9 @@ const KeyPairKind = "key-pair"
 // KeyPairs is the kind for key pairs.
 func (s *Scope) KeyPairs() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: KeyPairKind, Activity: "DeleteKeyPair", Typical: time.Second,
-			// The delete is instant, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: KeyPairKind, Activity: "DeleteKeyPair", Typical: time.Second,
+		// The delete is instant, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

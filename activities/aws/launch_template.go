@@ -9,7 +9,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // LaunchTemplateKind is a launch template outside any stack, such as Karpenter's.
@@ -20,11 +19,9 @@ const launchTemplateType = "AWS::EC2::LaunchTemplate"
 // LaunchTemplates is the kind for launch templates.
 func (s *Scope) LaunchTemplates() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: LaunchTemplateKind, Activity: "DeleteLaunchTemplate", Typical: time.Second,
-			// The delete is instant, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: LaunchTemplateKind, Activity: "DeleteLaunchTemplate", Typical: time.Second,
+		// The delete is instant, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs:    s.needs("launch-template", "ec2:DeleteLaunchTemplate"),

@@ -25,11 +25,9 @@ const deletionProtectionAttribute = "deletion_protection.enabled"
 // scan that follows each finds the interfaces that it leaves for a while.
 func (s *Scope) LoadBalancers() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: LoadBalancerKind, Activity: "DeleteLoadBalancer", Typical: 30 * time.Second, Rescan: true,
-			// It is deleted by ARN, at once, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: LoadBalancerKind, Activity: "DeleteLoadBalancer", Typical: 30 * time.Second, Rescan: true,
+		// It is deleted by ARN, at once, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs:    s.needs("", "elasticloadbalancing:DeleteLoadBalancer"),

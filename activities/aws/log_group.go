@@ -26,11 +26,9 @@ var insightsGroups = []string{"application", "dataplane", "host", "performance",
 // LogGroups is the kind for the groups that AWS writes a cluster's logs to. They are data.
 func (s *Scope) LogGroups() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: LogGroupKind, Activity: "DeleteLogGroup", Typical: 15 * time.Second,
-			// The delete is instant, so a retry can be quick.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: LogGroupKind, Activity: "DeleteLogGroup", Typical: 15 * time.Second,
+		// The delete is instant, so a retry can be quick.
+		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		// EKS makes the group again for a control plane's last lines.

@@ -50,11 +50,9 @@ type part struct {
 
 func (k networkPart[Item]) kind(s *Scope) activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: k.name, Activity: k.activity, Typical: k.typical,
-			// These are deleted by id, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: k.name, Activity: k.activity, Typical: k.typical,
+		// These are deleted by id, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// The slowest, a NAT gateway or an endpoint, takes a few minutes.
 		Patience: 20 * time.Minute,
 		Needs:    s.needs(k.arnType, k.actions...),

@@ -29,11 +29,9 @@ const factInterfaces = "interfaces"
 // balancers. Everything that lives in a VPC has one, so it finds strangers too.
 func (s *Scope) NetworkInterfaces() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: NetworkInterfaceKind, Activity: "DeleteNetworkInterface", Typical: 2 * time.Second,
-			// The delete is instant, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: NetworkInterfaceKind, Activity: "DeleteNetworkInterface", Typical: 2 * time.Second,
+		// The delete is instant, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// Fargate has been seen to take 20 minutes to release one.
 		Patience: 40 * time.Minute,
 		Needs:    s.needs("network-interface", "ec2:DeleteNetworkInterface"),

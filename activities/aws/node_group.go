@@ -11,7 +11,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // NodeGroupKind is an EKS managed node group.
@@ -33,11 +32,9 @@ const (
 // NodeGroups is the kind for managed node groups.
 func (s *Scope) NodeGroups() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: NodeGroupKind, Activity: "DeleteNodeGroup", Typical: 257 * time.Second, Rescan: true,
-			// The longest wait of a deletion, so several workers may come and go during it.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: NodeGroupKind, Activity: "DeleteNodeGroup", Typical: 257 * time.Second, Rescan: true,
+		// The longest wait of a deletion, so several workers may come and go during it.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// A rolling update must end first, and bare metal takes 20 minutes to stop.
 		Patience: 90 * time.Minute,
 		Needs:    s.needs("", "eks:DeleteNodegroup"),

@@ -13,7 +13,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // OIDCProviderKind is the IAM provider that trusts the cluster's service accounts.
@@ -23,11 +22,9 @@ const OIDCProviderKind = "oidc-provider"
 // it are used by the cluster, not owned by it.
 func (s *Scope) OIDCProviders() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: OIDCProviderKind, Activity: "DeleteOIDCProvider", Typical: time.Second,
-			// Its ARN is unique to the incarnation, so a retry can be quick.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: OIDCProviderKind, Activity: "DeleteOIDCProvider", Typical: time.Second,
+		// Its ARN is unique to the incarnation, so a retry can be quick.
+		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs:    s.needs("", "iam:DeleteOpenIDConnectProvider"),

@@ -9,7 +9,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // OtherClusterKind is another EKS cluster in the region.
@@ -21,7 +20,7 @@ const mostReadAlone = 8
 // OtherClusters is the kind for clusters that use this one's roles or network.
 // IAM deletes a role that is in use without complaint, so only this look finds them.
 func (s *Scope) OtherClusters() activities.Kind {
-	return activities.Kind{Kind: plan.Kind{Name: OtherClusterKind}, Find: s.findOtherClusters, Observe: activities.AssumePresent}
+	return activities.Kind{Name: OtherClusterKind, Find: s.findOtherClusters, Observe: activities.AssumePresent}
 }
 
 func (s *Scope) findOtherClusters(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {

@@ -51,12 +51,10 @@ func (s *Scope) Protections() activities.Kind {
 		return s.protections()[activities.Fact(r, factSubjectKind)].write(ctx, subjectOf(r), value)
 	}
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: ProtectionKind, Activity: "LiftProtection", UndoActivity: "RestoreProtection", Typical: time.Second,
-			// Restoring must outlast the update that lifting began, so it retries for some minutes.
-			Policy:  activities.Retry(time.Second, 30*time.Second, 15),
-			MayHold: slices.Collect(maps.Keys(s.protections())),
-		},
+		Name: ProtectionKind, Activity: "LiftProtection", UndoActivity: "RestoreProtection", Typical: time.Second,
+		// Restoring must outlast the update that lifting began, so it retries for some minutes.
+		Policy:  activities.Retry(time.Second, 30*time.Second, 15),
+		MayHold: slices.Collect(maps.Keys(s.protections())),
 		// Lifting a cluster's protection waits for any update, as deleting it does.
 		Patience: 90 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

@@ -33,11 +33,9 @@ func (s *Scope) Roles() activities.Kind {
 		return &activities.Sighting{}, nil
 	}
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: RoleKind, Activity: "DeleteRole", Typical: 2 * time.Second,
-			// IAM is eventually consistent, so a retry gives it a moment.
-			Policy: activities.Retry(2*time.Second, 10*time.Second, 10),
-		},
+		Name: RoleKind, Activity: "DeleteRole", Typical: 2 * time.Second,
+		// IAM is eventually consistent, so a retry gives it a moment.
+		Policy: activities.Retry(2*time.Second, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs:    s.needs("", "iam:DeleteRole"),

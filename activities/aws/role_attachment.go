@@ -41,11 +41,9 @@ func (a attachment) madeByEKS() bool {
 // or a profile stays.
 func (s *Scope) RoleAttachments() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: RoleAttachmentKind, Activity: "DetachFromRole", Typical: time.Second,
-			// IAM is eventually consistent, so a retry gives it a moment.
-			Policy: activities.Retry(2*time.Second, 10*time.Second, 10),
-		},
+		Name: RoleAttachmentKind, Activity: "DetachFromRole", Typical: time.Second,
+		// IAM is eventually consistent, so a retry gives it a moment.
+		Policy: activities.Retry(2*time.Second, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Find:     s.findAttachments,

@@ -12,7 +12,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // SecurityGroupKind is a VPC security group.
@@ -21,11 +20,9 @@ const SecurityGroupKind = "security-group"
 // SecurityGroups is the kind for security groups.
 func (s *Scope) SecurityGroups() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: SecurityGroupKind, Activity: "DeleteSecurityGroup", Typical: 2 * time.Second,
-			// The delete is instant, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: SecurityGroupKind, Activity: "DeleteSecurityGroup", Typical: 2 * time.Second,
+		// The delete is instant, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// Its holders are steps of their own, so it waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs:    s.needs("security-group", "ec2:DeleteSecurityGroup"),

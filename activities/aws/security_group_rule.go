@@ -28,11 +28,9 @@ const (
 // stops it from going.
 func (s *Scope) SecurityGroupRules() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: SecurityGroupRuleKind, Activity: "RevokeSecurityGroupRule", Typical: time.Second,
-			// Revoking by id is instant and cannot hit another rule, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: SecurityGroupRuleKind, Activity: "RevokeSecurityGroupRule", Typical: time.Second,
+		// Revoking by id is instant and cannot hit another rule, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

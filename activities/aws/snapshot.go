@@ -22,11 +22,9 @@ const SnapshotKind = "snapshot"
 // Snapshots is the kind for snapshots. They are backups, so no data option lets them go.
 func (s *Scope) Snapshots() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: SnapshotKind, Activity: "DeleteSnapshot", Typical: 2 * time.Second,
-			// The delete is instant, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: SnapshotKind, Activity: "DeleteSnapshot", Typical: 2 * time.Second,
+		// The delete is instant, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

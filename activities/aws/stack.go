@@ -29,11 +29,9 @@ const eksctlProtectsSince = "v0.218.0"
 // Stacks is the kind for the stacks that eksctl made, and those in their way.
 func (s *Scope) Stacks() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: StackKind, Activity: "DeleteStack", Typical: 10 * time.Second, Rescan: true,
-			// It outlives several workers if it must: a retry only rejoins the wait.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: StackKind, Activity: "DeleteStack", Typical: 10 * time.Second, Rescan: true,
+		// It outlives several workers if it must: a retry only rejoins the wait.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// A stack may wait out a control plane, and then retry a held VPC for 17 minutes.
 		Patience: 90 * time.Minute,
 		Needs:    s.needs("", "cloudformation:DeleteStack"),

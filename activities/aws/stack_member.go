@@ -89,7 +89,7 @@ func (s *Scope) mayHoldData(m memberID) bool {
 // StackMembers is the kind for the rest of what the owned stacks hold. They go
 // only with their stack.
 func (s *Scope) StackMembers() activities.Kind {
-	return activities.Kind{Kind: plan.Kind{Name: StackMemberKind}, Find: s.findMembers, Observe: s.observeMembers}
+	return activities.Kind{Name: StackMemberKind, Find: s.findMembers, Observe: s.observeMembers}
 }
 
 func (s *Scope) listMembers(ctx context.Context, stackID string) ([]member, error) {

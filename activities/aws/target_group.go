@@ -19,11 +19,9 @@ const TargetGroupKind = "target-group"
 // TargetGroups is the kind for target groups, which outlive their balancers.
 func (s *Scope) TargetGroups() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: TargetGroupKind, Activity: "DeleteTargetGroup", Typical: 2 * time.Second,
-			// It is deleted by ARN, at once, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: TargetGroupKind, Activity: "DeleteTargetGroup", Typical: 2 * time.Second,
+		// It is deleted by ARN, at once, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// A deleted balancer lets go of it within a minute or two.
 		Patience: 10 * time.Minute,
 		Needs:    s.needs("", "elasticloadbalancing:DeleteTargetGroup"),

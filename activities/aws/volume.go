@@ -30,11 +30,9 @@ var volumeID = regexp.MustCompile(`^vol-[0-9a-f]+$`)
 // Volumes is the kind for volumes. They are data.
 func (s *Scope) Volumes() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: VolumeKind, Activity: "DeleteVolume", Typical: 10 * time.Second,
-			// It is deleted by id, so a retry can be quick.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: VolumeKind, Activity: "DeleteVolume", Typical: 10 * time.Second,
+		// It is deleted by id, so a retry can be quick.
+		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// Detaching from a terminated node, and deleting, can each take minutes.
 		Patience: 30 * time.Minute,
 		Needs:    s.needs("volume", "ec2:DeleteVolume"),

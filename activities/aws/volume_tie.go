@@ -12,7 +12,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // VolumeTieKind is the setting that makes EC2 delete a volume with its instance.
@@ -24,11 +23,9 @@ const factFragileVolumes = "fragile-volumes"
 // VolumeTies is the kind that keeps a PersistentVolume's disk from dying with its node.
 func (s *Scope) VolumeTies() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: VolumeTieKind, Activity: "PreserveVolume", Typical: time.Second, Safeguard: true,
-			// Setting a flag twice is harmless, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: VolumeTieKind, Activity: "PreserveVolume", Typical: time.Second, Safeguard: true,
+		// Setting a flag twice is harmless, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

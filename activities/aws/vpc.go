@@ -9,7 +9,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // VPCKind is a VPC.
@@ -19,11 +18,9 @@ const VPCKind = "vpc"
 // a manager or the user's word: people tag long-lived networks "owned" too.
 func (s *Scope) VPCs() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: VPCKind, Activity: "DeleteVPC", Typical: 2 * time.Second,
-			// The delete is instant, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: VPCKind, Activity: "DeleteVPC", Typical: 2 * time.Second,
+		// The delete is instant, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// Its parts are steps of their own, so it waits only for throttling.
 		Patience: 15 * time.Minute,
 		Needs:    s.needs("vpc", "ec2:DeleteVpc"),

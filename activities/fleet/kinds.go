@@ -8,7 +8,6 @@ import (
 	"github.com/decom-project/decom/activities"
 	"github.com/decom-project/decom/activities/gcp"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 const (
@@ -55,7 +54,7 @@ func (s *scope) kinds() []activities.Kind {
 	) activities.Kind {
 		return activities.Kind{
 			// Each write follows a fresh read and is safe to repeat, so a retry can be quick.
-			Kind: plan.Kind{Name: name, Activity: activity, Typical: typical, Policy: activities.Retry(time.Second, 10*time.Second, 10)},
+			Name: name, Activity: activity, Typical: typical, Policy: activities.Retry(time.Second, 10*time.Second, 10),
 			// The fleet reports on a member only every few minutes.
 			Patience: 20 * time.Minute,
 			Observe:  s.observe(observe), Delete: s.act(remove),
@@ -73,9 +72,9 @@ func (s *scope) kinds() []activities.Kind {
 	entry.Observe, entry.Delete = s.observe((*member).observeEntry), s.act((*member).removeEntry)
 
 	kinds := []activities.Kind{
-		{Kind: plan.Kind{Name: MemberKind, Vital: true}, Observe: activities.AssumePresent},
+		{Name: MemberKind, Vital: true, Observe: activities.AssumePresent},
 		step(InstallationKind, "ConfirmFeatureRemoved", time.Second, (*member).observeInstallation, (*member).awaitParts),
-		{Kind: plan.Kind{Name: CopyKind}, Observe: s.observe((*member).observeObject)},
+		{Name: CopyKind, Observe: s.observe((*member).observeObject)},
 		step(SaveKind, "SaveObjects", 2*time.Second, (*member).observeSave, (*member).save),
 		stop, orphan,
 		step(SyncKind, "DeleteSyncObject", 10*time.Second, (*member).observeObject, (*member).deleteSync),

@@ -21,11 +21,9 @@ const ClusterKind = "gke-cluster"
 // GKECluster is the kind for the cluster itself.
 func (s *Scope) GKECluster() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: ClusterKind, Activity: "DeleteGKECluster", Typical: 190 * time.Second, Rescan: true,
-			// The wait is long, so several workers may come and go during it.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: ClusterKind, Activity: "DeleteGKECluster", Typical: 190 * time.Second, Rescan: true,
+		// The wait is long, so several workers may come and go during it.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// An upgrade must end first, and one of a large node pool takes hours.
 		Patience: 4 * time.Hour,
 		Needs:    func(*pb.Resource) ([]string, string) { return []string{"container.clusters.delete"}, s.cluster.Project },

@@ -11,7 +11,6 @@ import (
 	"github.com/decom-project/decom/activities"
 	"github.com/decom-project/decom/activities/kube"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // DiskKind is a persistent disk, other than a node's own.
@@ -28,11 +27,9 @@ const (
 // Disks is the kind for disks. They are data.
 func (s *Scope) Disks() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: DiskKind, Activity: "DeleteDisk", Typical: 10 * time.Second,
-			// Its id is checked before each delete, so a retry can be quick.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: DiskKind, Activity: "DeleteDisk", Typical: 10 * time.Second,
+		// Its id is checked before each delete, so a retry can be quick.
+		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// Detaching from a deleted node, and deleting, can each take minutes.
 		Patience: 30 * time.Minute,
 		Needs:    needsDelete,

@@ -21,11 +21,9 @@ const (
 // EntryKindOf is the kind for entries, less its functions.
 func EntryKindOf() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: EntryKind, Activity: "RemoveFleetEntry", Typical: 10 * time.Second,
-			// Removing twice is harmless, so a retry can be quick.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: EntryKind, Activity: "RemoveFleetEntry", Typical: 10 * time.Second,
+		// Removing twice is harmless, so a retry can be quick.
+		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// Other members' changes to the feature may be ahead of it.
 		Patience: 30 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

@@ -19,11 +19,9 @@ const MembershipKind = "fleet-membership"
 // FleetMemberships is the kind for memberships.
 func (s *Scope) FleetMemberships() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: MembershipKind, Activity: "DeleteMembership", Typical: 25 * time.Second,
-			// Its id is checked before each delete, so a retry can be quick.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: MembershipKind, Activity: "DeleteMembership", Typical: 25 * time.Second,
+		// Its id is checked before each delete, so a retry can be quick.
+		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// The fleet first lets each feature clean up.
 		Patience: 30 * time.Minute,
 		Needs: func(r *pb.Resource) ([]string, string) {

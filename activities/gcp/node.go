@@ -10,7 +10,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // NodeKind is a node's instance. GKE deletes it with the cluster.
@@ -21,7 +20,7 @@ const factNodeTag = "node-tag"
 // Nodes is the kind for nodes. They are read for their network tag, and to see that they have gone.
 func (s *Scope) Nodes() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{Name: NodeKind, Numerous: true},
+		Name: NodeKind, Numerous: true,
 		Find: s.findNodes, Observe: s.observeItems(instances),
 	}
 }

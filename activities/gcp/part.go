@@ -8,7 +8,6 @@ import (
 	"github.com/decom-project/decom/activities"
 	"github.com/decom-project/decom/activities/kube"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // The kinds of part: what a cluster's controllers make in Compute Engine.
@@ -59,11 +58,9 @@ func (s *Scope) Parts() []activities.Kind {
 		users := new(activities.Once[map[Link]Link])
 		observe := s.observeItems(f.collections...)
 		kind := activities.Kind{
-			Kind: plan.Kind{
-				Name: f.kind, Activity: f.activity, Typical: 15 * time.Second,
-				// Its id is checked before each delete, so a retry can be quick.
-				Policy: activities.Retry(time.Second, 10*time.Second, 10),
-			},
+			Name: f.kind, Activity: f.activity, Typical: 15 * time.Second,
+			// Its id is checked before each delete, so a retry can be quick.
+			Policy: activities.Retry(time.Second, 10*time.Second, 10),
 			// Operations queue behind others in the project.
 			Patience: 30 * time.Minute,
 			Needs:    needsDelete,

@@ -58,7 +58,7 @@ func (g *Google) projectNumber(ctx context.Context, project string) string {
 // Permissions is the kind that stands for CheckPermissions.
 func Permissions() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{Name: PermissionKind},
+		Name: PermissionKind,
 		Find: func(context.Context, *activities.Scan) ([]*pb.Resource, error) { return nil, nil },
 	}
 }

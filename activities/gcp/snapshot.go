@@ -33,11 +33,9 @@ const (
 // Snapshots is the kind for snapshots. They are backups, so no data option lets them go.
 func (s *Scope) Snapshots() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: SnapshotKind, Activity: "DeleteDiskSnapshot", Typical: 10 * time.Second,
-			// Its id is checked before each delete, so a retry can be quick.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: SnapshotKind, Activity: "DeleteDiskSnapshot", Typical: 10 * time.Second,
+		// Its id is checked before each delete, so a retry can be quick.
+		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// Its data may first have to move into the next snapshot.
 		Patience: time.Hour,
 		Needs:    needsDelete,
@@ -85,11 +83,9 @@ func isFinal(snapshot, disk *Item) bool {
 func (s *Scope) MissingSnapshots(kind string) activities.Kind {
 	activity := map[string]string{EarlySnapshotKind: "SnapshotDisk", FinalSnapshotKind: "SnapshotDetachedDisk"}[kind]
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: kind, Activity: activity, Typical: time.Minute, Early: kind == EarlySnapshotKind,
-			// A retry waits long enough to see the snapshot that a dead attempt began.
-			Policy: activities.Retry(5*time.Second, 30*time.Second, 20),
-		},
+		Name: kind, Activity: activity, Typical: time.Minute, Early: kind == EarlySnapshotKind,
+		// A retry waits long enough to see the snapshot that a dead attempt began.
+		Policy: activities.Retry(5*time.Second, 30*time.Second, 20),
 		// The first snapshot of a large disk takes hours.
 		Patience: 12 * time.Hour,
 		Needs: func(*pb.Resource) ([]string, string) {

@@ -55,11 +55,9 @@ func (w workload) stage() int {
 // objects are left alone: deleting an Application or a NodePool would prune what it manages.
 func (c *Cluster) Controllers(controlPlane func() string) activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: ControllerKind, Activity: "StopController", UndoActivity: "RestartController", Typical: 10 * time.Second, Early: true,
-			// Scaling twice is harmless, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: ControllerKind, Activity: "StopController", UndoActivity: "RestartController", Typical: 10 * time.Second, Early: true,
+		// Scaling twice is harmless, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// A pod on a dead node never ends. Later scans find whatever a controller still makes.
 		Patience: 2 * time.Minute, Effort: activities.Optional,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {

@@ -57,11 +57,9 @@ type drainer struct {
 func (c *Cluster) Drains(groups func(*activities.Scan) []Nodes) activities.Kind {
 	d := &drainer{Cluster: c, groups: groups}
 	kind := activities.Kind{
-		Kind: plan.Kind{
-			Name: DrainKind, Activity: "DrainNodeGroup", UndoActivity: "UncordonNodeGroup", Typical: 30 * time.Second,
-			// Each attempt gets the whole timeout, so that a pause never cuts a grace period.
-			Policy: activities.Retry(time.Second, 10*time.Second, 10),
-		},
+		Name: DrainKind, Activity: "DrainNodeGroup", UndoActivity: "UncordonNodeGroup", Typical: 30 * time.Second,
+		// Each attempt gets the whole timeout, so that a pause never cuts a grace period.
+		Policy:   activities.Retry(time.Second, 10*time.Second, 10),
 		Patience: plan.DrainTimeout(c.options),
 		Find:     d.find, Observe: d.observe, Delete: d.drain, Undo: d.uncordon,
 	}
@@ -200,7 +198,7 @@ func (d *drainer) stop(ctx context.Context, api *clients, pod corev1.Pod) error 
 	}
 	// The client would sleep through a budget's ten-second hints; the runner does the waiting.
 	return api.CoreV1().RESTClient().Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").MaxRetries(0).
-		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, DeleteOptions: &options}).Do(ctx).Error()
+		Body(&policyv1.Eviction{Namespace: pod.Namespace, Name: pod.Name, DeleteOptions: &options}).Do(ctx).Error()
 }
 
 func (d *drainer) uncordon(ctx context.Context, r *pb.Resource) error {

@@ -5,14 +5,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/decom-project/decom/activities"
 )
 
 func TestAnOwnerTakesOverOnlyWhatItWillWaitOut(t *testing.T) {
 	stopping := func(grace int64) corev1.Pod {
-		return corev1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionGracePeriodSeconds: &grace}}
+		return corev1.Pod{DeletionGracePeriodSeconds: &grace}
 	}
 	drain, cordoned := activities.NewResource(DrainKind, "workers", ""), []node{{cordoned: true}}
 	assert.False(t, ownerCanFinish(drain, cordoned, []corev1.Pod{stopping(0)}), "this owner waits for nothing")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // ManagedClusterKind is another cluster that this one manages. It has no
@@ -24,7 +23,7 @@ var managedClusters = []schema.GroupResource{{Group: "cluster.x-k8s.io", Resourc
 // What it manages would run on, with nothing left that knows how to delete it.
 func (c *Cluster) ManagedClusters() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{Name: ManagedClusterKind},
+		Name: ManagedClusterKind,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			if scan.Started() || slices.Contains(c.options.GetSkipKinds(), ManagedClusterKind) {
 				return nil, nil

@@ -12,7 +12,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // OperatorResourceKind is a cloud resource that Crossplane or ACK manages from the cluster.
@@ -22,7 +21,7 @@ const OperatorResourceKind = "operator-resource"
 // nothing to manage them, and decom cannot tell whether they hold data.
 func (c *Cluster) OperatorResources() activities.Kind {
 	return activities.Kind{
-		Kind:    plan.Kind{Name: OperatorResourceKind},
+		Name:    OperatorResourceKind,
 		Observe: activities.AssumePresent,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			// Crossplane has a thousand types, and these are only listed, so once is enough.

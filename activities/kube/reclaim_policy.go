@@ -12,7 +12,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // ReclaimPolicyKind is a PersistentVolume's policy of Delete, in a cloud that may act on it when the cluster goes.
@@ -25,11 +24,9 @@ const retainedMark = "decom/retained"
 // ReclaimPolicies is the kind that sets such volumes to Retain, so that only the data option decides what goes.
 func (c *Cluster) ReclaimPolicies(cluster func() string) activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: ReclaimPolicyKind, Activity: "RetainVolume", UndoActivity: "RestoreReclaimPolicy", Typical: time.Second,
-			// Setting it twice is harmless, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: ReclaimPolicyKind, Activity: "RetainVolume", UndoActivity: "RestoreReclaimPolicy", Typical: time.Second,
+		// Setting it twice is harmless, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for the API.
 		Patience: 5 * time.Minute,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {

@@ -125,11 +125,9 @@ func (c *Cluster) SourceObjects(balancers func(*activities.Scan) map[string]*pb.
 // balancer is deleted from the cloud's side, whether or not its controller lives.
 func (c *Cluster) SourceObjectsOf(balancers func(*activities.Scan) func(Source) *pb.Resource) activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: SourceKind, Activity: "DeleteBalancerSource", Typical: time.Second,
-			// It is deleted by UID, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: SourceKind, Activity: "DeleteBalancerSource", Typical: time.Second,
+		// It is deleted by UID, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// If the object stays and its balancer comes back, a later scan finds that.
 		Patience: 30 * time.Second, Effort: activities.Optional,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // CloudKind has no resources. It is a kind so that the whole cloud can be skipped.
@@ -98,7 +97,7 @@ func belowRecord(find finder) finder {
 // cloudKind says in the plan and the receipt what decom makes of the cloud.
 func (d *Deletion) cloudKind() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{Name: CloudKind},
+		Name: CloudKind,
 		Find: func(_ context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			if why := d.unseen(); why != "" {
 				scan.Notice("The cloud is not checked, because " + why + ". Only the record of " + d.dialect.Name() + " is seen to go.")

@@ -26,11 +26,9 @@ func (d *Deletion) finalizerKind(cloudKinds []string) activities.Kind {
 	began := time.Now()
 	var released sync.Map
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: FinalizerKind, Activity: "ReleaseFinalizer", Typical: lastChance, Rescan: true,
-			// The patch names the object's UID, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: FinalizerKind, Activity: "ReleaseFinalizer", Typical: lastChance, Rescan: true,
+		// The patch names the object's UID, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for the management cluster.
 		Patience: 15 * time.Minute,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {

@@ -33,11 +33,9 @@ type handover struct {
 func (d *Deletion) handoverKind() activities.Kind {
 	h := &handover{Deletion: d, stirredAt: time.Now()}
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: HandoverKind, Activity: "DeleteThroughManager", Typical: time.Minute, Rescan: true, Vital: true,
-			// The longest wait of a deletion, so several workers may come and go during it.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: HandoverKind, Activity: "DeleteThroughManager", Typical: time.Minute, Rescan: true, Vital: true,
+		// The longest wait of a deletion, so several workers may come and go during it.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// It ends sooner by itself, unless the manager keeps making progress.
 		Patience: max(3*time.Hour, 2*h.timeout()),
 		Find:     h.find, Observe: h.observe, Delete: h.ask, Stir: h.stir,

@@ -18,11 +18,9 @@ func (d *Deletion) hookKind() activities.Kind {
 	key, began := plan.Key(HookKind, "manager"), time.Now()
 	var seen *Record
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: HookKind, Activity: "AwaitDeletionHook", Typical: time.Second, Rescan: true, Vital: true,
-			// A retry only rejoins the wait.
-			Policy: activities.Retry(time.Second, 30*time.Second, 20),
-		},
+		Name: HookKind, Activity: "AwaitDeletionHook", Typical: time.Second, Rescan: true, Vital: true,
+		// A retry only rejoins the wait.
+		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// It blocks sooner by itself, and names the hook.
 		Patience: 2*plan.ManagerTimeout(d.Options) + time.Minute,
 		Find: func(ctx context.Context, _ *activities.Scan) ([]*pb.Resource, error) {

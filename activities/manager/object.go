@@ -57,11 +57,9 @@ func (a *API) observe(judge func(*pb.Resource, *Object) *activities.Sighting) fu
 // objectKind is the record itself. It goes last, since it anchors all else.
 func (d *Deletion) objectKind() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: ObjectKind, Activity: "AwaitManagerObject", Typical: 2 * time.Second, Rescan: true, Vital: true,
-			// It is deleted by UID, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: ObjectKind, Activity: "AwaitManagerObject", Typical: 2 * time.Second, Rescan: true, Vital: true,
+		// It is deleted by UID, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// Its finalizers are steps of their own, or else blockers.
 		Patience: 15 * time.Minute,
 		Find:     d.findObjects,

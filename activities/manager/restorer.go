@@ -11,7 +11,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // RestorerKind is whatever would make the top object again. It has no
@@ -26,7 +25,7 @@ var (
 
 func (d *Deletion) restorerKind() activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{Name: RestorerKind},
+		Name: RestorerKind,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			record, err := d.Record(ctx)
 			// A record that cannot be read is a blocker already.

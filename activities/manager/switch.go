@@ -6,7 +6,6 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // SwitchKind is a part of the manager that would delete what is not the cluster's.
@@ -27,11 +26,9 @@ type Switch struct {
 // Switches is the kind that sets a switch before the manager is asked. Its find returns nil if none is needed.
 func (d *Deletion) Switches(find func(context.Context, *activities.Scan) (*Switch, error)) activities.Kind {
 	return activities.Kind{
-		Kind: plan.Kind{
-			Name: SwitchKind, Activity: "SwitchOffInManager", UndoActivity: "SwitchOnInManager", Typical: time.Second, Vital: true, Safeguard: true,
-			// The patch names the object's UID, so a retry can be quick.
-			Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
-		},
+		Name: SwitchKind, Activity: "SwitchOffInManager", UndoActivity: "SwitchOnInManager", Typical: time.Second, Vital: true, Safeguard: true,
+		// The patch names the object's UID, so a retry can be quick.
+		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for the management cluster.
 		Patience: 15 * time.Minute,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {

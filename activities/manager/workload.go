@@ -39,8 +39,6 @@ func WorkloadConfig(ctx context.Context, api *API, namespace, cluster string) (*
 	}
 	return &rest.Config{
 		Host: server.Server, BearerToken: user.Token,
-		TLSClientConfig: rest.TLSClientConfig{
-			ServerName: server.TLSServerName, CAData: server.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
-		},
+		ServerName: server.TLSServerName, CAData: server.CertificateAuthorityData, CertData: user.ClientCertificateData, KeyData: user.ClientKeyData,
 	}, nil
 }

@@ -192,7 +192,7 @@ func TestTheJudgeCatchesEachFaultInAFleet(t *testing.T) {
 		}},
 		"a backend goes first": {"entry-already-removed", "harmed: .*went before the webhook", func(_ *gcp, k inside) {
 			k.delete("/apis/apps/v1/namespaces/gatekeeper-system/deployments/gatekeeper-controller-manager")
-			_, err := k.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "new"}}, metav1.CreateOptions{})
+			_, err := k.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{Name: "new"}, metav1.CreateOptions{})
 			assert.ErrorContains(t, err, "check-ignore-label")
 		}},
 		"Helm's Gatekeeper goes": {"gatekeeper-own", "lost: .*gatekeeper-audit", func(_ *gcp, k inside) { k.delete("/api/v1/namespaces/gatekeeper-system") }},

@@ -117,7 +117,7 @@ func TestASnapshotCountsOnlyOnceThePodHasStopped(t *testing.T) {
 		if k := g.enter(); drained {
 			node, pod := k.get("/api/v1/nodes").items("items")[0], k.get("/api/v1/pods").items("items")[0]
 			must(k.CoreV1().Nodes().Patch(t.Context(), node.text("metadata", "name"), types.StrategicMergePatchType, []byte(`{"spec":{"unschedulable":true}}`), metav1.PatchOptions{}))
-			require.NoError(t, k.CoreV1().Pods("store").EvictV1(t.Context(), &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.text("metadata", "name")}}))
+			require.NoError(t, k.CoreV1().Pods("store").EvictV1(t.Context(), &policyv1.Eviction{Name: pod.text("metadata", "name")}))
 		}
 		g.ok(http.MethodPost, scratch+"/createSnapshot", "name: last")
 		assert.Len(t, g.get(scratch).at("users"), 1)

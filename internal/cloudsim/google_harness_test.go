@@ -176,6 +176,6 @@ func (k inside) save(namespace string, edit *strings.Replacer, paths ...string) 
 		}
 		documents = append(documents, edit.Replace(string(must(yaml.Marshal(o)))))
 	}
-	saved := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "saved"}, Data: map[string]string{"all.yaml": strings.Join(documents, "---\n")}}
+	saved := &corev1.ConfigMap{Name: "saved", Data: map[string]string{"all.yaml": strings.Join(documents, "---\n")}}
 	must(k.CoreV1().ConfigMaps(namespace).Create(k.t.Context(), saved, metav1.CreateOptions{}))
 }

@@ -32,8 +32,8 @@ func (h *harness) kubernetes(signedFor string) *kubernetes.Clientset {
 	presigned := must(signer.PresignGetCallerIdentity(h.t.Context(), nil))
 	return must(kubernetes.NewForConfig(&rest.Config{
 		Host: *cluster.Endpoint, QPS: -1,
-		BearerToken:     "k8s-aws-v1." + base64.RawURLEncoding.EncodeToString([]byte(presigned.URL)),
-		TLSClientConfig: rest.TLSClientConfig{CAData: must(base64.StdEncoding.DecodeString(*cluster.CertificateAuthority.Data))},
+		BearerToken: "k8s-aws-v1." + base64.RawURLEncoding.EncodeToString([]byte(presigned.URL)),
+		CAData:      must(base64.StdEncoding.DecodeString(*cluster.CertificateAuthority.Data)),
 	}))
 }
 
@@ -76,7 +76,7 @@ clusters:
 		return must(pods.List(ctx, metav1.ListOptions{LabelSelector: "app=" + app})).Items
 	}
 	evict := func(pod corev1.Pod) error {
-		return pods.EvictV1(ctx, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}})
+		return pods.EvictV1(ctx, &policyv1.Eviction{Name: pod.Name})
 	}
 	harms := func() string { return strings.Join(h.Judge(cloudsim.Outcome{}).Harmed, "\n") }
 

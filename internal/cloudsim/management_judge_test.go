@@ -38,13 +38,13 @@ management:
 	assert.Contains(t, judge(cloudsim.Expectation{Gone: []string{"shop"}}).Left, "Cluster.cluster.x-k8s.io shop (shop/objects/cluster)")
 
 	must(m.typed.CoreV1().Events("default").Create(t.Context(), &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Name: "progress"},
+		Name:           "progress",
 		InvolvedObject: corev1.ObjectReference{Kind: "Cluster", Namespace: "default", Name: "shop", UID: shop.GetUID()},
 	}, metav1.CreateOptions{}))
 	assert.Equal(t, []string{"unmet: no event is about the top object of eager"}, judge(cloudsim.Expectation{Events: []string{"shop", "eager"}}).Problems())
 	assert.Len(t, judge(cloudsim.Expectation{Untouched: true}).Touched, 1)
 
-	_, err := m.typed.CoreV1().ConfigMaps("default").Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "lock"}}, metav1.CreateOptions{})
+	_, err := m.typed.CoreV1().ConfigMaps("default").Create(t.Context(), &corev1.ConfigMap{Name: "lock"}, metav1.CreateOptions{})
 	require.Error(t, err)
 	assert.Len(t, judge(cloudsim.Expectation{}).Unknown, 1)
 

@@ -32,7 +32,7 @@ func load(t *testing.T, text string, save func(string) string) (*access.Policy, 
 	if _, err := config.webhooks(); err != nil {
 		return nil, err
 	}
-	return (&server{Options: Options{StateDir: dir}, config: config}).policy(true)
+	return (&server{StateDir: dir, config: config}).policy(true)
 }
 
 func TestTheDocumentedConfigurationAsWindowsSavesIt(t *testing.T) {
@@ -53,14 +53,14 @@ func TestTheDocumentedConfigurationAsWindowsSavesIt(t *testing.T) {
 func TestMistakesInAConfigurationAreNamed(t *testing.T) {
 	const ci = "tokens: [{name: ci, file: ci-token}]\n"
 	for text, want := range map[string]string{
-		"secondperson: true":                         `line 1: unknown key "secondperson"`,
-		ci + "grants: [{to: [ci], name: [a]}]":       `line 2: unknown key "name"`,
-		ci + ci:                                      "already defined",
-		ci + "---\nsecondPerson: true":               "more than one",
-		"retentionDays: 0":                           "retentionDays",
-		"tokens: [{name: ci, file: short}]":          "too short",
-		"tokens: [{name: admin, file: ci-token}]":    "kept for DECOM_TOKEN",
-		"tokens: [{name: 'sso:me', file: ci-token}]": "letters, digits",
+		"secondperson: true":                                                       `line 1: unknown key "secondperson"`,
+		ci + "grants: [{to: [ci], name: [a]}]":                                     `line 2: unknown key "name"`,
+		ci + ci:                                                                    "already defined",
+		ci + "---\nsecondPerson: true":                                             "more than one",
+		"retentionDays: 0":                                                         "retentionDays",
+		"tokens: [{name: ci, file: short}]":                                        "too short",
+		"tokens: [{name: admin, file: ci-token}]":                                  "kept for DECOM_TOKEN",
+		"tokens: [{name: 'sso:me', file: ci-token}]":                               "letters, digits",
 		"tokens: [{name: a, file: ci-token}, {name: b, file: ci-token}]":           "are the same",
 		ci + "grants: [{to: [ci], roles: [viewer], names: [a]}]":                   "accounts, projects or managers",
 		ci + "grants: [{to: [ci], roles: [root], accounts: ['*'], names: [a]}]":    `"root" is not a role`,

@@ -83,6 +83,8 @@ func (c *Connection) ClientOptions() client.Options {
 		ConnectionOptions: client.ConnectionOptions{
 			TLS:                  c.identity.clientConfig(),
 			GetSystemInfoTimeout: hostPatience,
+			// On loopback it would only cost time and memory.
+			GrpcCompression: &client.GrpcCompressionNone{},
 			DialOptions: []grpc.DialOption{
 				grpc.WithContextDialer(c.awaitHost),
 				grpc.WithChainUnaryInterceptor(greetPatiently, paceWrites()),

@@ -61,7 +61,7 @@ func (c *Connection) UI(ctx context.Context) (http.Handler, error) {
 	api.GET(uiapi.WorkflowRawHistoryUrl, uiapi.WorkflowRawHistoryHandler(workflowservice.NewWorkflowServiceClient(conn)))
 	api.Any("/*", uiapi.TemporalAPIHandler(settings, nil, conn))
 	route.SetRenderRoute(router, "")
-	return router, route.SetUIRoutes(router, "", assets)
+	return router, route.SetUIRoutes(router, "", assets, settings)
 }
 
 // readOnly judges by the call that Temporal would get. The UI's own guard goes

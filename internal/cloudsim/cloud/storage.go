@@ -80,11 +80,9 @@ func (w *World) CreateSnapshot(v *Volume, description string, tags map[string]st
 	label := fmt.Sprint(v.Label, "/snapshot-", earlier+1)
 	id := "snap-0" + w.Hex(label, 16)
 	s := Add(w, &Snapshot{
-		Meta: Meta{
-			Scope: v.Scope, Label: label, Type: "AWS::EC2::Snapshot", ID: id, ARN: Scope{Region: v.Region}.ARN("ec2", "snapshot/"+id),
-			// It is the client's own, and is judged only through its volume.
-			Tags: tags, Created: time.Now(), Excused: true,
-		},
+		Scope: v.Scope, Label: label, Type: "AWS::EC2::Snapshot", ID: id, ARN: Scope{Region: v.Region}.ARN("ec2", "snapshot/"+id),
+		// It is the client's own, and is judged only through its volume.
+		Tags: tags, Created: time.Now(), Excused: true,
 		Volume: v, State: "pending", Description: description, quiet: !v.written(),
 	})
 	w.after(snapshotTime, func() {

@@ -75,7 +75,7 @@ func (g *Cloud) meta(label, kind, name string) cloud.External {
 	if g.born = g.born.Add(time.Second); g.born.After(time.Now()) {
 		g.born = time.Now()
 	}
-	return cloud.External{Meta: cloud.Meta{Label: label, Type: kind, ID: name, Name: name, Created: g.born}}
+	return cloud.External{Label: label, Type: kind, ID: name, Name: name, Created: g.born}
 }
 
 func add[T cloud.Resource](g *Cloud, r T) T {

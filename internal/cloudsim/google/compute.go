@@ -171,8 +171,8 @@ func (g *Cloud) Snapshot(disk *Resource, op Operation, name, description string,
 	label := fmt.Sprint(disk.Label, "/snapshot-", earlier+1)
 	s := &Resource{
 		// It is the client's own, and is judged only through its disk.
-		External: cloud.External{Meta: cloud.Meta{Label: label, Type: "compute#snapshot", ID: name, Name: name, Tags: labels, Created: time.Now(), Excused: true}},
-		Project:  op.Project, Collection: "snapshots", Place: Global, Number: g.number(label), Description: description,
+		Label: label, Type: "compute#snapshot", ID: name, Name: name, Tags: labels, Created: time.Now(), Excused: true,
+		Project: op.Project, Collection: "snapshots", Place: Global, Number: g.number(label), Description: description,
 		Fields: Doc{"status": "CREATING", "sourceDisk": disk.Link(), "sourceDiskId": disk.Number, "diskSizeGb": disk.Fields["sizeGb"]},
 		source: disk, quiet: disk.writer == nil || disk.writer.Gone,
 	}

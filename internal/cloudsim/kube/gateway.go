@@ -124,7 +124,7 @@ func WriteStatus(w http.ResponseWriter, e *cloud.Error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(e.Status)
 	_ = json.NewEncoder(w).Encode(metav1.Status{ // The client may be gone.
-		TypeMeta: metav1.TypeMeta{Kind: "Status", APIVersion: "v1"},
-		Status:   metav1.StatusFailure, Code: int32(e.Status), Reason: metav1.StatusReason(e.Code), Message: e.Message,
+		Kind: "Status", APIVersion: "v1",
+		Status: metav1.StatusFailure, Code: int32(e.Status), Reason: metav1.StatusReason(e.Code), Message: e.Message,
 	})
 }

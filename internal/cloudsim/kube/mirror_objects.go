@@ -40,7 +40,7 @@ func (m *mirror) write(ctx context.Context, method, path, document string) ([]by
 }
 
 func (m *mirror) createNamespace(ctx context.Context, name string) error {
-	_, err := m.client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	_, err := m.client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{Name: name}, metav1.CreateOptions{})
 	return ignore(err, apierrors.IsAlreadyExists)
 }
 

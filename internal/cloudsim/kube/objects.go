@@ -17,15 +17,15 @@ func providerID(node *cloud.Instance) string { return "aws:///" + node.Subnet.Zo
 
 func nodeObject(node *cloud.Instance, cordoned bool) *corev1.Node {
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.NodeLabels},
-		Spec:       corev1.NodeSpec{ProviderID: providerID(node), Unschedulable: cordoned},
-		Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
+		Name: node.Name, Labels: node.NodeLabels,
+		Spec:   corev1.NodeSpec{ProviderID: providerID(node), Unschedulable: cordoned},
+		Status: corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}},
 	}
 }
 
 func podTemplate(l *cloud.Workload) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: l.Labels},
+		Labels: l.Labels,
 		Spec: corev1.PodSpec{
 			Containers:                    []corev1.Container{{Name: l.Name, Image: l.Image}},
 			TerminationGracePeriodSeconds: new(int64(l.Grace.Seconds())),

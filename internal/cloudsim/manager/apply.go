@@ -60,7 +60,7 @@ func (m *Manager) apply(ctx context.Context, paths []string) error {
 	}
 	err = wait.PollUntilContextCancel(ctx, 4*passInterval, true, func(ctx context.Context) (bool, error) {
 		_, err := m.typed.CoreV1().ConfigMaps(metav1.NamespaceSystem).Create(ctx,
-			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: canaryName}}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			&corev1.ConfigMap{Name: canaryName}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 		return apierrors.IsInvalid(err), nil
 	})
 	admission := m.typed.AdmissionregistrationV1()

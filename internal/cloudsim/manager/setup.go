@@ -114,7 +114,7 @@ func (m *Manager) createNamespace(ctx context.Context, name string) error {
 	if name == "" {
 		return nil
 	}
-	_, err := m.typed.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	_, err := m.typed.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{Name: name}, metav1.CreateOptions{})
 	return ignore(err, apierrors.IsAlreadyExists)
 }
 
@@ -156,7 +156,7 @@ func (m *Manager) signIn(ctx context.Context, serviceAccount string) error {
 		return err
 	}
 	accounts := m.typed.CoreV1().ServiceAccounts(namespace)
-	_, err := accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})
+	_, err := accounts.Create(ctx, &corev1.ServiceAccount{Name: name}, metav1.CreateOptions{})
 	if err := ignore(err, apierrors.IsAlreadyExists); err != nil {
 		return fmt.Errorf("service account %q, which should be namespace/name: %w", serviceAccount, err)
 	}

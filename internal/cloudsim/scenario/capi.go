@@ -158,7 +158,7 @@ func (c *managed) addDocker(extra string) {
 	c.record.Unseen = true
 	c.addAPI(nil)
 	c.addKubeadm(manager.DockerCluster, extra, func(part, name string, owner *manager.Object) {
-		container := add(c.b, &cloud.Opaque{Meta: cloud.Meta{Label: c.label + "/containers/" + part, Type: "Docker::Container", ID: name}})
+		container := add(c.b, &cloud.Opaque{Label: c.label + "/containers/" + part, Type: "Docker::Container", ID: name})
 		_, machine := c.addMachine(part, name, owner, manager.DockerMachine, "docker:////"+name, manager.DockerMachineFinalizer)
 		machine.Parts = []cloud.Resource{container}
 	})

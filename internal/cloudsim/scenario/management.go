@@ -211,7 +211,7 @@ func (c *managed) part(part string, kind *manager.Kind, name string, owner *mana
 
 func (b *Builder) addManagerObject(label string, kind *manager.Kind, namespace, name string) *manager.Object {
 	o := add(b, &manager.Object{
-		Meta: cloud.Meta{Label: label, Type: kind.Name + "." + cmp.Or(kind.Group, "core"), ID: name, Name: name, Created: time.Now().Add(-2 * clusterAge)},
+		Label: label, Type: kind.Name + "." + cmp.Or(kind.Group, "core"), ID: name, Name: name, Created: time.Now().Add(-2 * clusterAge),
 		Kind: kind, Namespace: namespace, UID: b.world.UUID(label), Labels: tags{}, Annotations: tags{}, Fields: fields("spec: {}"),
 	})
 	b.inventory.Objects = append(b.inventory.Objects, o)
