@@ -1,6 +1,6 @@
 module github.com/decom-project/decom
 
-go 1.27.5
+go 1.27.0
 
 require (
 	charm.land/bubbletea/v2 v2.4.2

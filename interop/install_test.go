@@ -33,7 +33,7 @@ func TestInstalledOutsideTheCheckout(t *testing.T) {
 		git -c user.name=test -c user.email=test@example.com commit -qm test
 		git tag v0.9.8`, "ORIGIN="+filepath.Join(home, "decom.git"))
 	shell(t, home, `git clone -q "file://$PWD/decom.git"
-		(cd decom && GOFLAGS=-buildvcs=true go install ./cmd/decom && make dist DIST=../dist DIST_ENV= PLATFORMS=`+platform+`)
+		(cd decom && go install -buildvcs=true ./cmd/decom && make dist DIST=../dist DIST_ENV= PLATFORMS=`+platform+`)
 		rm -rf decom decom.git
 		(cd dist && sha256sum -c decom_v0.9.8_SHA256SUMS)
 		tar -xzf dist/*.tar.gz`, "GOBIN="+filepath.Join(home, "bin"))

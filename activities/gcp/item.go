@@ -48,7 +48,7 @@ func (s *Scope) observeItems(collections ...collection) func(context.Context, []
 			for _, item := range items {
 				byKey[keyOf(resources[0].GetKind(), item.Link, item.ID)] = item
 			}
-			look = func(_ context.Context, r *pb.Resource) (*Item, error) { return byKey[r.GetKey()], nil } //nolint:unparam // it stands in for a read
+			look = func(_ context.Context, r *pb.Resource) (*Item, error) { return byKey[r.GetKey()], nil }
 		}
 		return activities.ObserveEach(func(ctx context.Context, r *pb.Resource) (*activities.Sighting, error) {
 			item, err := look(ctx, r)

@@ -37,6 +37,7 @@ func (c *Cluster) Volumes(ctx context.Context, scan *activities.Scan) (Volumes, 
 	byDisk := Volumes{}
 	for _, volume := range volumes {
 		var handle string
+		//nolint:staticcheck // volumes that were made with the deprecated in-tree sources still name their disks there
 		switch source := volume.Spec.PersistentVolumeSource; {
 		case source.CSI != nil:
 			handle = source.CSI.VolumeHandle

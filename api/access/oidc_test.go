@@ -63,8 +63,10 @@ func TestOIDCCallers(t *testing.T) {
 	})
 	require.NoError(t, err)
 	signIn := func(key *ecdsa.PrivateKey, change func(*claims)) (access.Principal, error) {
-		c := claims{Email: "ci@example.com", Verified: true,
-			Issuer: provider.Issuer, Subject: "1", Audience: jwt.Audience{"decom"}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour))}
+		c := claims{
+			Email: "ci@example.com", Verified: true,
+			Issuer: provider.Issuer, Subject: "1", Audience: jwt.Audience{"decom"}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour)),
+		}
 		change(&c)
 		signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
 		require.NoError(t, err)

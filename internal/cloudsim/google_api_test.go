@@ -121,7 +121,7 @@ func TestTheDiscoveryCheckFindsEachKindOfMistake(t *testing.T) {
 		"no document has this method":   {"PUT", disks, "", "{}"},
 		"has no parameter pageSize":     {"GET", disks + "?pageSize=1", "", "{}"},
 		"not of format uint32":          {"GET", disks + "?maxResults=many", "", "{}"},
-		"not of type boolean":           {"GET", disks + "?returnPartialSuccess=1", "", "{}"},
+		"not of type boolean":           {"GET", feature + "?returnPartialSuccess=1", "", "{}"},
 		"takes no body":                 {"GET", disks, "{}", "{}"},
 		"items[0] has no field nom":     {"GET", disks, "", `{"items": [{"nom": "a"}]}`},
 		"is of type number, not string": {"GET", disks + "/a", "", `{"sizeGb": 20}`},

@@ -110,9 +110,12 @@ func (id *identity) clientConfig() *tls.Config {
 
 var _ encryption.TLSConfigProvider = (*identity)(nil)
 
-func (id *identity) GetFrontendServerConfig() (*tls.Config, error)  { return id.serverConfig(), nil }
+func (id *identity) GetFrontendServerConfig() (*tls.Config, error) { return id.serverConfig(), nil }
+
 func (id *identity) GetInternodeServerConfig() (*tls.Config, error) { return id.serverConfig(), nil }
-func (id *identity) GetFrontendClientConfig() (*tls.Config, error)  { return id.clientConfig(), nil }
+
+func (id *identity) GetFrontendClientConfig() (*tls.Config, error) { return id.clientConfig(), nil }
+
 func (id *identity) GetInternodeClientConfig() (*tls.Config, error) { return id.clientConfig(), nil }
 
 func (id *identity) GetRemoteClusterClientConfig(string) (*tls.Config, error) {

@@ -13,7 +13,7 @@ import (
 
 const (
 	computeProject = " /compute/v1/projects/{project}/"
-	listParams     = "filter maxResults pageToken returnPartialSuccess"
+	listParams     = "filter maxResults pageToken"
 )
 
 // places are the patterns of a location in each scope.

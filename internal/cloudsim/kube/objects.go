@@ -59,7 +59,7 @@ func (m *mirror) createWorkload(ctx context.Context, l *cloud.Workload) (none me
 	if l.MinAvailable > 0 {
 		budget := &policyv1.PodDisruptionBudget{
 			ObjectMeta: meta,
-			Spec:       policyv1.PodDisruptionBudgetSpec{Selector: selector, MinAvailable: new(intstr.FromInt(l.MinAvailable))},
+			Spec:       policyv1.PodDisruptionBudgetSpec{Selector: selector, MinAvailable: new(intstr.FromInt32(int32(l.MinAvailable)))},
 		}
 		if _, err := m.client.PolicyV1().PodDisruptionBudgets(l.Namespace).Create(ctx, budget, create); err != nil {
 			return none, err
