@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"connectrpc.com/connect"
+	"connectrpc.com/vanguard"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
@@ -72,7 +73,7 @@ func NewServer(options Options) (*Server, error) {
 
 	options.Metrics.MustRegister(openDeletions{options.Deletions})
 	path, handler := decomv1connect.NewDeletionServiceHandler(service{options},
-		connect.WithInterceptors(calls), connect.WithReadMaxBytes(maxRequestBytes), connect.WithCompression(gzipName, newGunzip, newGzip))
+		connect.WithInterceptors(calls), connect.WithReadMaxBytes(maxRequestBytes), connect.WithCompression(vanguard.CompressionGzip, newGunzip, newGzip))
 	transcoder, err := newTranscoder(path, handler)
 	if err != nil {
 		return nil, fmt.Errorf("cannot build the REST routes: %w", err)

@@ -7,9 +7,7 @@ import (
 	"connectrpc.com/connect"
 )
 
-const gzipName = "gzip"
-
-// newGzip favours speed: half of a large deletion's status would go on the default level.
+// newGzip favours speed: a large deletion's status is megabytes, and its caller is waiting.
 func newGzip() connect.Compressor {
 	writer, _ := gzip.NewWriterLevel(io.Discard, gzip.BestSpeed) // the level is valid
 	return writer

@@ -43,7 +43,7 @@ func newTranscoder(path string, handler http.Handler) (http.Handler, error) {
 		[]*vanguard.Service{vanguard.NewService(path, handler, vanguard.WithTargetCodecs(vanguard.CodecProto), vanguard.WithMaxMessageBufferBytes(maxMessageBytes))},
 		vanguard.WithRules(routes.GetHttp().GetRules()...),
 		vanguard.WithCodec(func(vanguard.TypeResolver) vanguard.Codec { return strictJSON{} }),
-		vanguard.WithCompression(gzipName, newGzip, newGunzip),
+		vanguard.WithCompression(vanguard.CompressionGzip, newGzip, newGunzip),
 		vanguard.WithUnknownHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			writeError(w, r, connect.NewError(connect.CodeNotFound, errors.New("no such route; /openapi.json lists them")))
 		})))

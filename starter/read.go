@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,9 @@ import (
 	"go.temporal.io/api/serviceerror"
 	taskqueuepb "go.temporal.io/api/taskqueue/v1"
 	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/decom-project/decom/api/decom/v1"
 	"github.com/decom-project/decom/plan"
@@ -80,20 +83,33 @@ func (s *Service) Get(ctx context.Context, in *pb.GetRequest) (*pb.GetResponse, 
 	return &pb.GetResponse{Deletion: deletion}, s.notePause(ctx, deletion)
 }
 
-func (s *Service) query(ctx context.Context, r *run, brief bool) (*pb.Deletion, error) {
-	answer, err := s.client.QueryWorkflow(ctx, r.GetExecution().GetWorkflowId(), r.GetExecution().GetRunId(), workflows.ProgressQuery, brief)
+func query[Argument any](ctx context.Context, c client.Client, r *run, name string, argument Argument, into proto.Message) error {
+	answer, err := c.QueryWorkflow(ctx, r.GetExecution().GetWorkflowId(), r.GetExecution().GetRunId(), name, argument)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	deletion := &pb.Deletion{}
-	return deletion, answer.Get(deletion)
+	return answer.Get(into)
 }
 
 // read gives an ended deletion in full, even if it is asked to be brief.
-func (s *Service) read(ctx context.Context, r *run, brief bool) (*pb.Deletion, error) {
-	if open(r) {
-		return s.query(ctx, r, brief)
+func (s *Service) read(ctx context.Context, r *run, brief bool, earlier *pb.Changes) (*pb.Changes, error) {
+	if !open(r) {
+		receipt, err := s.receipt(ctx, r)
+		return &pb.Changes{Deletion: receipt}, err
 	}
+	if !brief {
+		changes := &pb.Changes{}
+		err := query(ctx, s.client, r, workflows.ChangesQuery, earlier.GetDigests(), changes)
+		// During an upgrade, the deletion may be with a worker that lacks this query.
+		if _, refused := errors.AsType[*serviceerror.QueryFailed](err); !refused {
+			return changes, cmp.Or(err, workflows.Complete(changes, earlier))
+		}
+	}
+	progress := &pb.Deletion{}
+	return &pb.Changes{Deletion: progress}, query(ctx, s.client, r, workflows.ProgressQuery, brief, progress)
+}
+
+func (s *Service) receipt(ctx context.Context, r *run) (*pb.Deletion, error) {
 	deletion := &pb.Deletion{}
 	err := s.client.GetWorkflow(ctx, r.GetExecution().GetWorkflowId(), r.GetExecution().GetRunId()).Get(ctx, deletion)
 	if _, ended := errors.AsType[*temporal.WorkflowExecutionError](err); !ended {

@@ -39,7 +39,9 @@ type Service struct {
 }
 
 // New returns the service. The client must use workflows.DataConverter.
-func New(c client.Client) *Service { return &Service{client: c} }
+func New(c client.Client) *Service {
+	return &Service{client: c, answers: answers{pending: map[string]*answer{}, kept: map[string]*answer{}}}
+}
 
 // PlanID is the id under which a plan with this request id runs.
 func PlanID(requestID string) string { return "plan/" + requestID }
@@ -262,7 +264,7 @@ func (s *Service) Cancel(ctx context.Context, in *pb.CancelRequest) (*pb.CancelR
 	// then a worker that starts could still be handed a step.
 	r, err := s.describe(ctx, in.GetId(), "")
 	if err == nil {
-		_, err = s.read(ctx, r, true)
+		_, err = s.read(ctx, r, true, nil)
 	}
 	return &pb.CancelResponse{}, err
 }

@@ -25,6 +25,7 @@ func (d *deletion) listen(ctx workflow.Context) error {
 	workflow.Go(ctx, d.readSignals)
 	return errors.Join(
 		workflow.SetQueryHandler(ctx, ProgressQuery, d.answerProgress),
+		workflow.SetQueryHandler(ctx, ChangesQuery, d.answerChanges),
 		workflow.SetQueryHandler(ctx, ResourcesQuery, func() (*pb.Deletion, error) {
 			return &pb.Deletion{Format: Format, Id: d.GetId(), Resources: d.recorded()}, nil
 		}),
@@ -41,12 +42,16 @@ func (d *deletion) answerProgress(brief bool) (*pb.Deletion, error) {
 		summary.TimeLeft, summary.Tally = d.timeLeft(time.Now()), plan.TallyOf(maps.Values(d.resources))
 		return summary, nil
 	}
+	return d.forecastProgress(), nil
+}
+
+func (d *deletion) forecastProgress() *pb.Deletion {
 	progress := d.progress()
 	progress.TimeLeft = d.timeLeft(time.Now())
 	if d.GetStartedAt() == nil && !d.ending {
 		plan.Forecast(d.steps, progress.GetResources())
 	}
-	return progress, nil
+	return progress
 }
 
 // accept takes one message both as an Update and, for tctl, as a signal.

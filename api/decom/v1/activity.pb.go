@@ -882,6 +882,61 @@ func (x *Delivery) GetEvent() *Event {
 	return nil
 }
 
+// Changes answers the changes query.
+type Changes struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The progress, without the resources whose digests the caller sent.
+	Deletion *Deletion `protobuf:"bytes,1,opt,name=deletion,proto3" json:"deletion,omitempty"`
+	// Eight bytes for each resource, in order, those left out too. They mean nothing to the caller.
+	Digests       []byte `protobuf:"bytes,2,opt,name=digests,proto3" json:"digests,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Changes) Reset() {
+	*x = Changes{}
+	mi := &file_decom_v1_activity_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Changes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Changes) ProtoMessage() {}
+
+func (x *Changes) ProtoReflect() protoreflect.Message {
+	mi := &file_decom_v1_activity_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Changes.ProtoReflect.Descriptor instead.
+func (*Changes) Descriptor() ([]byte, []int) {
+	return file_decom_v1_activity_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Changes) GetDeletion() *Deletion {
+	if x != nil {
+		return x.Deletion
+	}
+	return nil
+}
+
+func (x *Changes) GetDigests() []byte {
+	if x != nil {
+		return x.Digests
+	}
+	return nil
+}
+
 var File_decom_v1_activity_proto protoreflect.FileDescriptor
 
 const file_decom_v1_activity_proto_rawDesc = "" +
@@ -967,7 +1022,10 @@ const file_decom_v1_activity_proto_rawDesc = "" +
 	"\bDelivery\x12\x18\n" +
 	"\awebhook\x18\x01 \x01(\tR\awebhook\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12%\n" +
-	"\x05event\x18\x03 \x01(\v2\x0f.decom.v1.EventR\x05eventB5Z3github.com/decom-project/decom/api/decom/v1;decomv1b\x06proto3"
+	"\x05event\x18\x03 \x01(\v2\x0f.decom.v1.EventR\x05event\"S\n" +
+	"\aChanges\x12.\n" +
+	"\bdeletion\x18\x01 \x01(\v2\x12.decom.v1.DeletionR\bdeletion\x12\x18\n" +
+	"\adigests\x18\x02 \x01(\fR\adigestsB5Z3github.com/decom-project/decom/api/decom/v1;decomv1b\x06proto3"
 
 var (
 	file_decom_v1_activity_proto_rawDescOnce sync.Once
@@ -981,7 +1039,7 @@ func file_decom_v1_activity_proto_rawDescGZIP() []byte {
 	return file_decom_v1_activity_proto_rawDescData
 }
 
-var file_decom_v1_activity_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_decom_v1_activity_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_decom_v1_activity_proto_goTypes = []any{
 	(*Step)(nil),                  // 0: decom.v1.Step
 	(*Policy)(nil),                // 1: decom.v1.Policy
@@ -994,59 +1052,61 @@ var file_decom_v1_activity_proto_goTypes = []any{
 	(*Checkpoint)(nil),            // 8: decom.v1.Checkpoint
 	(*Undo)(nil),                  // 9: decom.v1.Undo
 	(*Delivery)(nil),              // 10: decom.v1.Delivery
-	nil,                           // 11: decom.v1.StepReport.DetailsEntry
-	nil,                           // 12: decom.v1.Checkpoint.UndoEntry
-	nil,                           // 13: decom.v1.Checkpoint.ToldEntry
-	(*durationpb.Duration)(nil),   // 14: google.protobuf.Duration
-	(*Target)(nil),                // 15: decom.v1.Target
-	(*Identity)(nil),              // 16: decom.v1.Identity
-	(*Options)(nil),               // 17: decom.v1.Options
-	(*Blocker)(nil),               // 18: decom.v1.Blocker
-	(*Resource)(nil),              // 19: decom.v1.Resource
-	(*Deletion)(nil),              // 20: decom.v1.Deletion
-	(*Event)(nil),                 // 21: decom.v1.Event
-	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*Changes)(nil),               // 11: decom.v1.Changes
+	nil,                           // 12: decom.v1.StepReport.DetailsEntry
+	nil,                           // 13: decom.v1.Checkpoint.UndoEntry
+	nil,                           // 14: decom.v1.Checkpoint.ToldEntry
+	(*durationpb.Duration)(nil),   // 15: google.protobuf.Duration
+	(*Target)(nil),                // 16: decom.v1.Target
+	(*Identity)(nil),              // 17: decom.v1.Identity
+	(*Options)(nil),               // 18: decom.v1.Options
+	(*Blocker)(nil),               // 19: decom.v1.Blocker
+	(*Resource)(nil),              // 20: decom.v1.Resource
+	(*Deletion)(nil),              // 21: decom.v1.Deletion
+	(*Event)(nil),                 // 22: decom.v1.Event
+	(*timestamppb.Timestamp)(nil), // 23: google.protobuf.Timestamp
 }
 var file_decom_v1_activity_proto_depIdxs = []int32{
 	1,  // 0: decom.v1.Step.policy:type_name -> decom.v1.Policy
-	14, // 1: decom.v1.Step.typical:type_name -> google.protobuf.Duration
-	14, // 2: decom.v1.Policy.timeout:type_name -> google.protobuf.Duration
-	14, // 3: decom.v1.Policy.first_retry:type_name -> google.protobuf.Duration
-	14, // 4: decom.v1.Policy.slowest_retry:type_name -> google.protobuf.Duration
-	15, // 5: decom.v1.IdentifyInput.target:type_name -> decom.v1.Target
-	16, // 6: decom.v1.IdentifyInput.earlier:type_name -> decom.v1.Identity
-	17, // 7: decom.v1.IdentifyInput.options:type_name -> decom.v1.Options
-	16, // 8: decom.v1.IdentifyResult.identity:type_name -> decom.v1.Identity
-	18, // 9: decom.v1.IdentifyResult.blocker:type_name -> decom.v1.Blocker
-	16, // 10: decom.v1.ScanInput.identity:type_name -> decom.v1.Identity
-	17, // 11: decom.v1.ScanInput.options:type_name -> decom.v1.Options
-	19, // 12: decom.v1.ScanInput.recorded:type_name -> decom.v1.Resource
-	14, // 13: decom.v1.ScanInput.slack:type_name -> google.protobuf.Duration
-	19, // 14: decom.v1.ScanResult.changed:type_name -> decom.v1.Resource
+	15, // 1: decom.v1.Step.typical:type_name -> google.protobuf.Duration
+	15, // 2: decom.v1.Policy.timeout:type_name -> google.protobuf.Duration
+	15, // 3: decom.v1.Policy.first_retry:type_name -> google.protobuf.Duration
+	15, // 4: decom.v1.Policy.slowest_retry:type_name -> google.protobuf.Duration
+	16, // 5: decom.v1.IdentifyInput.target:type_name -> decom.v1.Target
+	17, // 6: decom.v1.IdentifyInput.earlier:type_name -> decom.v1.Identity
+	18, // 7: decom.v1.IdentifyInput.options:type_name -> decom.v1.Options
+	17, // 8: decom.v1.IdentifyResult.identity:type_name -> decom.v1.Identity
+	19, // 9: decom.v1.IdentifyResult.blocker:type_name -> decom.v1.Blocker
+	17, // 10: decom.v1.ScanInput.identity:type_name -> decom.v1.Identity
+	18, // 11: decom.v1.ScanInput.options:type_name -> decom.v1.Options
+	20, // 12: decom.v1.ScanInput.recorded:type_name -> decom.v1.Resource
+	15, // 13: decom.v1.ScanInput.slack:type_name -> google.protobuf.Duration
+	20, // 14: decom.v1.ScanResult.changed:type_name -> decom.v1.Resource
 	0,  // 15: decom.v1.ScanResult.steps:type_name -> decom.v1.Step
-	18, // 16: decom.v1.ScanResult.blockers:type_name -> decom.v1.Blocker
-	16, // 17: decom.v1.StepInput.identity:type_name -> decom.v1.Identity
-	17, // 18: decom.v1.StepInput.options:type_name -> decom.v1.Options
-	19, // 19: decom.v1.StepInput.resources:type_name -> decom.v1.Resource
-	19, // 20: decom.v1.StepInput.watched:type_name -> decom.v1.Resource
-	14, // 21: decom.v1.StepInput.slack:type_name -> google.protobuf.Duration
-	11, // 22: decom.v1.StepReport.details:type_name -> decom.v1.StepReport.DetailsEntry
-	18, // 23: decom.v1.StepReport.blockers:type_name -> decom.v1.Blocker
-	16, // 24: decom.v1.Checkpoint.earlier:type_name -> decom.v1.Identity
-	20, // 25: decom.v1.Checkpoint.deletion:type_name -> decom.v1.Deletion
-	12, // 26: decom.v1.Checkpoint.undo:type_name -> decom.v1.Checkpoint.UndoEntry
-	14, // 27: decom.v1.Checkpoint.recheck:type_name -> google.protobuf.Duration
-	13, // 28: decom.v1.Checkpoint.told:type_name -> decom.v1.Checkpoint.ToldEntry
+	19, // 16: decom.v1.ScanResult.blockers:type_name -> decom.v1.Blocker
+	17, // 17: decom.v1.StepInput.identity:type_name -> decom.v1.Identity
+	18, // 18: decom.v1.StepInput.options:type_name -> decom.v1.Options
+	20, // 19: decom.v1.StepInput.resources:type_name -> decom.v1.Resource
+	20, // 20: decom.v1.StepInput.watched:type_name -> decom.v1.Resource
+	15, // 21: decom.v1.StepInput.slack:type_name -> google.protobuf.Duration
+	12, // 22: decom.v1.StepReport.details:type_name -> decom.v1.StepReport.DetailsEntry
+	19, // 23: decom.v1.StepReport.blockers:type_name -> decom.v1.Blocker
+	17, // 24: decom.v1.Checkpoint.earlier:type_name -> decom.v1.Identity
+	21, // 25: decom.v1.Checkpoint.deletion:type_name -> decom.v1.Deletion
+	13, // 26: decom.v1.Checkpoint.undo:type_name -> decom.v1.Checkpoint.UndoEntry
+	15, // 27: decom.v1.Checkpoint.recheck:type_name -> google.protobuf.Duration
+	14, // 28: decom.v1.Checkpoint.told:type_name -> decom.v1.Checkpoint.ToldEntry
 	1,  // 29: decom.v1.Undo.policy:type_name -> decom.v1.Policy
-	19, // 30: decom.v1.Undo.resource:type_name -> decom.v1.Resource
-	21, // 31: decom.v1.Delivery.event:type_name -> decom.v1.Event
-	9,  // 32: decom.v1.Checkpoint.UndoEntry.value:type_name -> decom.v1.Undo
-	22, // 33: decom.v1.Checkpoint.ToldEntry.value:type_name -> google.protobuf.Timestamp
-	34, // [34:34] is the sub-list for method output_type
-	34, // [34:34] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	20, // 30: decom.v1.Undo.resource:type_name -> decom.v1.Resource
+	22, // 31: decom.v1.Delivery.event:type_name -> decom.v1.Event
+	21, // 32: decom.v1.Changes.deletion:type_name -> decom.v1.Deletion
+	9,  // 33: decom.v1.Checkpoint.UndoEntry.value:type_name -> decom.v1.Undo
+	23, // 34: decom.v1.Checkpoint.ToldEntry.value:type_name -> google.protobuf.Timestamp
+	35, // [35:35] is the sub-list for method output_type
+	35, // [35:35] is the sub-list for method input_type
+	35, // [35:35] is the sub-list for extension type_name
+	35, // [35:35] is the sub-list for extension extendee
+	0,  // [0:35] is the sub-list for field type_name
 }
 
 func init() { file_decom_v1_activity_proto_init() }
@@ -1061,7 +1121,7 @@ func file_decom_v1_activity_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_decom_v1_activity_proto_rawDesc), len(file_decom_v1_activity_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
