@@ -152,7 +152,7 @@ func (s service) Get(ctx context.Context, in *pb.GetRequest) (*pb.GetResponse, e
 	if err := authorize(ctx, in.GetId(), access.Viewer); err != nil {
 		return nil, err
 	}
-	return s.Deletions.Get(ctx, in)
+	return s.Deletions.View(ctx, in)
 }
 
 func (s service) Wait(ctx context.Context, in *pb.WaitRequest) (*pb.WaitResponse, error) {

@@ -3,6 +3,7 @@ package starter
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,8 @@ type answer struct {
 	moment  string
 	ready   chan struct{}
 	changes *pb.Changes
+	// outline is the deletion without its resources.
+	outline *pb.Deletion
 	err     error
 	at      time.Time
 	expiry  *time.Timer
@@ -44,12 +47,14 @@ type answer struct {
 // question gets a completed answer, given the one before, if any is kept.
 type question func(ctx context.Context, r *run, brief bool, earlier *pb.Changes) (*pb.Changes, error)
 
+// get shares the resources among all callers, who must not change them. The rest is each one's own.
 func (a *answers) get(ctx context.Context, r *run, brief bool, ask question) (*pb.Deletion, error) {
 	id := r.GetExecution().GetWorkflowId()
 	shared, earlier, first := a.join(id, fmt.Sprint(r.GetExecution().GetRunId(), "@", r.GetHistoryLength(), brief))
 	if first {
 		shared.changes, shared.err = ask(ctx, r, brief, earlier)
 		shared.at, shared.abandoned = time.Now(), shared.err != nil && ctx.Err() != nil
+		shared.outline = outlineOf(shared.changes.GetDeletion())
 		a.settle(id, shared)
 	}
 	select {
@@ -60,11 +65,23 @@ func (a *answers) get(ctx context.Context, r *run, brief bool, ask question) (*p
 	if shared.abandoned && ctx.Err() == nil {
 		return a.get(ctx, r, brief, ask)
 	}
-	deletion := proto.CloneOf(shared.changes.GetDeletion())
+	if shared.err != nil {
+		return nil, shared.err
+	}
+	deletion := proto.CloneOf(shared.outline)
+	deletion.Resources = slices.Clone(shared.changes.GetDeletion().GetResources())
 	if left := deletion.GetTimeLeft().AsDuration(); deletion.GetStartedAt() != nil && left > time.Second {
 		deletion.TimeLeft = durationpb.New(max(left-time.Since(shared.at), time.Second).Round(time.Second))
 	}
-	return deletion, shared.err
+	return deletion, nil
+}
+
+func outlineOf(d *pb.Deletion) *pb.Deletion {
+	if resources := d.GetResources(); resources != nil {
+		d.Resources = nil
+		defer func() { d.Resources = resources }()
+	}
+	return proto.CloneOf(d)
 }
 
 // join returns a moment's answer. The first to want it has to get it.

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/protobuf/proto"
 
 	pb "github.com/decom-project/decom/api/decom/v1"
 	"github.com/decom-project/decom/plan"
@@ -127,15 +128,16 @@ func (s *Service) listed(ctx context.Context, r *run, few bool, paused map[strin
 // Resources returns a page of a deletion's resources. The token is the last
 // key, so resources that are found between two pages shift nothing.
 func (s *Service) Resources(ctx context.Context, in *pb.ResourcesRequest) (*pb.ResourcesResponse, error) {
-	got, err := s.Get(ctx, &pb.GetRequest{Id: in.GetId()})
+	got, err := s.View(ctx, &pb.GetRequest{Id: in.GetId()})
 	if err != nil {
 		return nil, err
 	}
 	rest := slices.DeleteFunc(got.GetDeletion().GetResources(), func(r *pb.Resource) bool { return r.GetKey() <= string(in.GetPageToken()) })
+	page := &pb.ResourcesResponse{Resources: rest}
 	if size := pageSize(in.GetPageSize()); len(rest) > size {
-		return &pb.ResourcesResponse{Resources: rest[:size], NextPageToken: []byte(rest[size-1].GetKey())}, nil
+		page.Resources, page.NextPageToken = rest[:size], []byte(rest[size-1].GetKey())
 	}
-	return &pb.ResourcesResponse{Resources: rest}, nil
+	return proto.CloneOf(page), nil
 }
 
 // AllPages gathers every page that list gives for a request.

@@ -69,6 +69,12 @@ func summaryOf(r *run) (*pb.Deletion, error) {
 
 // Get returns a deletion's progress, or its receipt.
 func (s *Service) Get(ctx context.Context, in *pb.GetRequest) (*pb.GetResponse, error) {
+	got, err := s.View(ctx, in)
+	return proto.CloneOf(got), err
+}
+
+// View is Get for a caller that changes no resource, and so need not wait for thousands to be copied.
+func (s *Service) View(ctx context.Context, in *pb.GetRequest) (*pb.GetResponse, error) {
 	r, err := s.describe(ctx, in.GetId(), "")
 	if err != nil {
 		return nil, err
@@ -218,5 +224,5 @@ func (s *Service) next(ctx context.Context, id string, last *run) (*run, *pb.Del
 		return current, nil, err
 	}
 	deletion, err := s.answers.get(ctx, current, false, s.read)
-	return current, deletion, err
+	return current, proto.CloneOf(deletion), err
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"hash/maphash"
 
-	"google.golang.org/protobuf/proto"
-
 	pb "github.com/decom-project/decom/api/decom/v1"
 )
 
@@ -19,28 +17,9 @@ type digest [8]byte
 // Another worker has another seed, and so sends everything.
 var digestSeed = maphash.MakeSeed()
 
-// answerChanges compares contents, so that no change to a resource has to be announced.
-//
-//workflowcheck:ignore a query is never replayed
-func (d *deletion) answerChanges(digests []byte) (*pb.Changes, error) {
-	known := positions(digests)
-	changes := &pb.Changes{Deletion: d.forecastProgress()}
-	all := changes.GetDeletion().GetResources()
-	changes.Deletion.Resources = nil
-	var encoded []byte
-	for _, r := range all {
-		var err error
-		if encoded, err = (proto.MarshalOptions{Deterministic: true}).MarshalAppend(encoded[:0], r); err != nil {
-			return nil, err
-		}
-		var sum digest
-		binary.BigEndian.PutUint64(sum[:], maphash.Bytes(digestSeed, encoded))
-		if _, has := known[sum]; !has {
-			changes.Deletion.Resources = append(changes.Deletion.Resources, r)
-		}
-		changes.Digests = append(changes.Digests, sum[:]...)
-	}
-	return changes, nil
+func digestOf(encoded []byte) (sum digest) {
+	binary.BigEndian.PutUint64(sum[:], maphash.Bytes(digestSeed, encoded))
+	return sum
 }
 
 // Complete puts back the resources that changes leaves out. They are shared

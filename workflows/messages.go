@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
@@ -26,32 +24,11 @@ func (d *deletion) listen(ctx workflow.Context) error {
 	return errors.Join(
 		workflow.SetQueryHandler(ctx, ProgressQuery, d.answerProgress),
 		workflow.SetQueryHandler(ctx, ChangesQuery, d.answerChanges),
-		workflow.SetQueryHandler(ctx, ResourcesQuery, func() (*pb.Deletion, error) {
-			return &pb.Deletion{Format: Format, Id: d.GetId(), Resources: d.recorded()}, nil
-		}),
+		workflow.SetQueryHandler(ctx, ResourcesQuery, d.answerResources),
 		accept(ctx, d, Approve, d.validateApproval, d.approve),
 		accept(ctx, d, Amend, d.validateAmendment, d.amend),
 		accept(ctx, d, Reschedule, d.validateRescheduling, d.reschedule),
 	)
-}
-
-//workflowcheck:ignore a query is never replayed, and the workflow's own clock stands still between events
-func (d *deletion) answerProgress(brief bool) (*pb.Deletion, error) {
-	if brief {
-		summary := d.summary()
-		summary.TimeLeft, summary.Tally = d.timeLeft(time.Now()), plan.TallyOf(maps.Values(d.resources))
-		return summary, nil
-	}
-	return d.forecastProgress(), nil
-}
-
-func (d *deletion) forecastProgress() *pb.Deletion {
-	progress := d.progress()
-	progress.TimeLeft = d.timeLeft(time.Now())
-	if d.GetStartedAt() == nil && !d.ending {
-		plan.Forecast(d.steps, progress.GetResources())
-	}
-	return progress
 }
 
 // accept takes one message both as an Update and, for tctl, as a signal.

@@ -160,19 +160,19 @@ func (d *deletion) summary() *pb.Deletion {
 func (d *deletion) progress() *pb.Deletion {
 	progress := d.summary()
 	for _, r := range d.recorded() {
-		progress.Resources = append(progress.Resources, shown(r))
+		asShown(r, func() { progress.Resources = append(progress.Resources, clone(r)) })
 	}
 	return progress
 }
 
-// shown copies r without what only the planner needs. That is set aside first, since copying it would take longest.
-func shown(r *pb.Resource) *pb.Resource {
+// asShown lends r without what only the planner needs, which would take longest to copy.
+func asShown(r *pb.Resource, use func()) {
 	if c := r.GetClaim(); c != nil {
 		holds, after, facts, blocker := c.GetHolds(), c.GetAfter(), c.GetFacts(), c.GetBlocker()
 		c.Holds, c.After, c.Facts, c.Blocker = nil, nil, nil, nil
 		defer func() { c.Holds, c.After, c.Facts, c.Blocker = holds, after, facts, blocker }()
 	}
-	return clone(r)
+	use()
 }
 
 func (d *deletion) timeLeft(now time.Time) *durationpb.Duration {

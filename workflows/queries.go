@@ -1,0 +1,66 @@
+package workflows
+
+import (
+	"maps"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
+)
+
+func (d *deletion) answerResources() (*pb.Deletion, error) {
+	return &pb.Deletion{Format: Format, Id: d.GetId(), Resources: d.recorded()}, nil
+}
+
+//workflowcheck:ignore a query is never replayed
+func (d *deletion) answerProgress(brief bool) (*pb.Deletion, error) {
+	if brief {
+		summary := d.timedSummary()
+		summary.Tally = plan.TallyOf(maps.Values(d.resources))
+		return summary, nil
+	}
+	all, err := d.answerChanges(nil)
+	return all.GetDeletion(), err
+}
+
+// answerChanges compares contents, so that no change to a resource has to be announced.
+//
+//workflowcheck:ignore a query is never replayed
+func (d *deletion) answerChanges(digests []byte) (*pb.Changes, error) {
+	known, changes := positions(digests), &pb.Changes{Deletion: d.timedSummary()}
+	var encoded []byte
+	var err error
+	for _, r := range d.forecast() {
+		asShown(r, func() {
+			encoded, err = proto.MarshalOptions{Deterministic: true}.MarshalAppend(encoded[:0], r)
+			sum := digestOf(encoded)
+			if _, has := known[sum]; !has {
+				changes.Deletion.Resources = append(changes.Deletion.Resources, clone(r))
+			}
+			changes.Digests = append(changes.Digests, sum[:]...)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}
+
+// timedSummary reads the real clock, since the workflow's stands still between events.
+func (d *deletion) timedSummary() *pb.Deletion {
+	summary := d.summary()
+	summary.TimeLeft = d.timeLeft(time.Now())
+	return summary
+}
+
+// forecast is the record or, until the first step, a copy that says when each step should run.
+func (d *deletion) forecast() []*pb.Resource {
+	if d.GetStartedAt() != nil || d.ending {
+		return d.recorded()
+	}
+	resources := d.progress().GetResources()
+	plan.Forecast(d.steps, resources)
+	return resources
+}
