@@ -45,6 +45,15 @@ func TestAWeakenedGuardPolicyIsNoGuard(t *testing.T) {
 	w.requireUntouched()
 }
 
+func TestReleasesOfOneObjectsFinalizersDoNotConflict(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "manager-down", cloudsim.Options{})
+	assert.Contains(t, w.run(0, w.Args()...).output(), "cluster-scoped-gc on Cluster")
+	for _, call := range w.Calls() {
+		assert.False(t, call.Action == "PATCH" && call.ErrorCode == "Conflict", call.Resource)
+	}
+}
+
 func TestAManagerThroughAServer(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "rancher-stuck", cloudsim.Options{})

@@ -25,6 +25,8 @@ const (
 func (d *Deletion) finalizerKind(cloudKinds []string) activities.Kind {
 	began := time.Now()
 	var released sync.Map
+	// An object's finalizers are one list, so releases side by side would only conflict.
+	var releasing sync.Mutex
 	return activities.Kind{
 		Name: FinalizerKind, Activity: "ReleaseFinalizer", Typical: lastChance, Rescan: true,
 		// The patch names the object's UID, so a retry can be quick.
@@ -47,6 +49,8 @@ func (d *Deletion) finalizerKind(cloudKinds []string) activities.Kind {
 			return &activities.Sighting{}
 		}),
 		Delete: func(ctx context.Context, r *pb.Resource) error {
+			releasing.Lock()
+			defer releasing.Unlock()
 			done, err := d.API.release(ctx, r)
 			if done {
 				released.Store(r.GetKey(), true)
