@@ -78,7 +78,10 @@ func (d *destroy) open(ctx context.Context, requestID string) error {
 	if d.started {
 		return nil
 	}
-	if err := d.look(ctx); err != nil || d.deletion.GetState().Ended() || d.namesake() {
+	if err = d.look(ctx); err == nil && !identified(d.deletion) {
+		err = d.watchUntil(ctx, identified)
+	}
+	if err != nil || d.deletion.GetState().Ended() || d.namesake() {
 		return err
 	}
 	// The options may have changed, or a blocker been cleared.
@@ -87,6 +90,11 @@ func (d *destroy) open(ctx context.Context, requestID string) error {
 		return d.look(ctx)
 	}
 	return err
+}
+
+// identified is true too if the server cannot say which cluster has the name, which drops any approval.
+func identified(d *pb.Deletion) bool {
+	return d.GetIdentity() != nil || d.GetState() != pb.State_STATE_PLANNING
 }
 
 // look reads a deletion that this attempt did not start.
@@ -100,8 +108,14 @@ func (d *destroy) look(ctx context.Context) error {
 
 // settle waits until the deletion has ended, needs a person or waits for its time.
 func (d *destroy) settle(ctx context.Context) error {
+	return d.watchUntil(ctx, func(seen *pb.Deletion) bool {
+		return seen.GetState().NeedsPerson() || seen.GetState() == pb.State_STATE_SCHEDULED
+	})
+}
+
+func (d *destroy) watchUntil(ctx context.Context, settled func(*pb.Deletion) bool) error {
 	err := d.server.Watch(ctx, &pb.WatchRequest{Id: d.deletion.GetId()}, func(news *pb.WatchResponse) error {
-		if d.deletion = news.GetDeletion(); d.deletion.GetState().NeedsPerson() || d.deletion.GetState() == pb.State_STATE_SCHEDULED {
+		if d.deletion = news.GetDeletion(); settled(d.deletion) {
 			return errSettled
 		}
 		return nil

@@ -120,6 +120,8 @@ type server struct {
 	// earlier is how the deletion that the resource's request id started has ended, if there is one.
 	earlier pb.State
 	joined  bool
+	// unpinned says that the joined deletion has only just been asked for.
+	unpinned bool
 	// watches are what each watch in turn sees. With no state, the server restarts.
 	watches []*pb.Deletion
 	refusal error
@@ -174,7 +176,9 @@ func (s *server) Amend(context.Context, *pb.AmendRequest) (*pb.AmendResponse, er
 func (s *server) Get(_ context.Context, in *pb.GetRequest) (*pb.GetResponse, error) {
 	defer s.call("get")()
 	d := &pb.Deletion{State: s.earlier}
-	if !s.earlier.Ended() {
+	if s.unpinned {
+		d.State = pb.State_STATE_PLANNING
+	} else if !s.earlier.Ended() {
 		d = proto.CloneOf(s.watches[0])
 	}
 	d.Id = in.GetId()

@@ -132,12 +132,18 @@ func TestOutcomes(t *testing.T) {
 		"widened on the way":        {server: &server{watches: []*pb.Deletion{ours, ours}}, calls: "create watch approve watch", says: "has widened", stays: true},
 		"a namesake":                {server: &server{watches: []*pb.Deletion{newer}}, calls: "create watch cancel", says: "A newer cluster", stays: true},
 		"someone else's namesake":   {server: &server{joined: true, watches: []*pb.Deletion{newer}}, calls: "create get watch", says: "A newer cluster", stays: true},
-		"scheduled":                 {server: &server{joined: true, watches: []*pb.Deletion{{State: pb.State_STATE_SCHEDULED}}}, calls: "create get amend watch", says: "is scheduled for", stays: true},
-		"cancelled":                 {server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_CANCELLED}}}, calls: "create watch", says: "was cancelled", stays: true},
-		"failed":                    {server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_FAILED, Message: "too many"}}}, calls: "create watch", says: "failed\ntoo many", stays: true},
-		"not found":                 {server: &server{watches: []*pb.Deletion{notFound}}, calls: "create watch", says: "did you mean shops?", stays: true},
-		"not found, and ignored":    {server: &server{watches: []*pb.Deletion{notFound}}, more: `, "ignore_not_found": true`, calls: "create watch", says: "WARNING: Found nothing"},
-		"timeout":                   {server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_DELETING}}}, more: `, "timeout": "100ms"`, says: "the timeout of 100ms passed", stays: true},
+		"a namesake's, just asked for": {
+			server: &server{joined: true, unpinned: true, watches: []*pb.Deletion{newer, newer}}, calls: "create get watch watch", says: "A newer cluster", stays: true,
+		},
+		"ours, just asked for": {
+			server: &server{joined: true, unpinned: true, watches: []*pb.Deletion{ours, ours, deleted}}, calls: "create get watch amend watch approve watch",
+		},
+		"scheduled":              {server: &server{joined: true, watches: []*pb.Deletion{{State: pb.State_STATE_SCHEDULED}}}, calls: "create get amend watch", says: "is scheduled for", stays: true},
+		"cancelled":              {server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_CANCELLED}}}, calls: "create watch", says: "was cancelled", stays: true},
+		"failed":                 {server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_FAILED, Message: "too many"}}}, calls: "create watch", says: "failed\ntoo many", stays: true},
+		"not found":              {server: &server{watches: []*pb.Deletion{notFound}}, calls: "create watch", says: "did you mean shops?", stays: true},
+		"not found, and ignored": {server: &server{watches: []*pb.Deletion{notFound}}, more: `, "ignore_not_found": true`, calls: "create watch", says: "WARNING: Found nothing"},
+		"timeout":                {server: &server{watches: []*pb.Deletion{{State: pb.State_STATE_DELETING}}}, more: `, "timeout": "100ms"`, says: "the timeout of 100ms passed", stays: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tf := c.server.start(t)
