@@ -42,7 +42,7 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
-// Waiting is an error of class Wait.
+// Waiting is an error of class Wait. Its message completes "waiting for".
 func Waiting(format string, args ...any) *Error {
 	return &Error{Class: Wait, Message: fmt.Sprintf(format, args...)}
 }
@@ -50,6 +50,14 @@ func Waiting(format string, args ...any) *Error {
 // HeldBy says that holder is in the way of a delete.
 func HeldBy(holder, format string, args ...any) *Error {
 	return &Error{Class: Wait, Holder: holder, Message: fmt.Sprintf(format, args...), Remedy: "remove or move " + holder}
+}
+
+// awaited completes "waiting for". Only a holder's message is a whole sentence.
+func (e *Error) awaited() string {
+	if e.Holder == "" {
+		return e.Message
+	}
+	return "the way to be clear (" + e.Message + ")"
 }
 
 // Blocker presents e as the reason why something could not be done.

@@ -230,7 +230,7 @@ func (r *runner) fail(tasks []*task, err error) {
 	problem := classify(r.target, err)
 	for _, t := range tasks {
 		r.rescan = r.rescan || problem.Rescan && !t.rescanned
-		t.detail, t.problem, t.rescanned = problem.Message, problem, t.rescanned || problem.Rescan
+		t.detail, t.problem, t.rescanned = problem.awaited(), problem, t.rescanned || problem.Rescan
 		switch {
 		case problem.Class != Wait:
 			r.block(t, problem)

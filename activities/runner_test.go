@@ -222,6 +222,7 @@ func TestAHolderAsksForAScanAndThenBlocks(t *testing.T) {
 	c := &cloud{refuse: always(HeldBy("eni-1", "held by eni-1"))}
 	report, took := c.run(t, Kind{}, "a")
 	requireBlocked(t, report, "held by eni-1")
+	assert.Equal(t, "the way to be clear (held by eni-1)", c.signals[0].GetDetails()["a"])
 	assert.Less(t, took, time.Minute)
 	assert.True(t, slices.ContainsFunc(c.signals, (*pb.StepReport).GetRescan))
 }

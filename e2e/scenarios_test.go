@@ -60,6 +60,7 @@ func TestScenarios(t *testing.T) {
 				require.NoError(t, err, output.String())
 				require.True(t, verdict.Passed(), "%s\n%s", verdict, output.String())
 				requireNoSurpriseDenial(t, w, variant)
+				require.NotRegexp(t, `waiting for (it is |.*\(\))`, output.String())
 			})
 		}
 	})

@@ -76,10 +76,17 @@ func (m *member) deletePart(ctx context.Context, r *pb.Resource) error {
 	case activities.Protected(object.GetLabels()):
 		return gcp.ProtectError(plan.Label(r))
 	case object.GetDeletionTimestamp() != nil:
-		return activities.Waiting("Kubernetes to delete it (%s)", strings.Join(slices.Concat(
-			object.GetFinalizers(), slices.DeleteFunc(texts(object.Object, []string{"status", "conditions"}, "message"), isRoutine)), "; "))
+		return stillTerminating(*object)
 	}
 	return api.Delete(ctx, *object)
+}
+
+func stillTerminating(object kube.Object) error {
+	causes := slices.Concat(object.GetFinalizers(), slices.DeleteFunc(texts(object.Object, []string{"status", "conditions"}, "message"), isRoutine))
+	if len(causes) == 0 {
+		return activities.Waiting("Kubernetes to delete it")
+	}
+	return activities.Waiting("Kubernetes to delete it (%s)", strings.Join(causes, "; "))
 }
 
 // isRoutine is true of a condition that says nothing about what holds a namespace.
