@@ -139,6 +139,16 @@ func (o *Once[T]) Get(read func() (T, error)) (T, error) {
 	return o.value, o.err
 }
 
+// OnceEach is a Once for each key.
+type OnceEach[T any] struct{ byKey sync.Map }
+
+// Get reads the first time that it is given key.
+func (o *OnceEach[T]) Get(key string, read func() (T, error)) (T, error) {
+	stored, _ := o.byKey.LoadOrStore(key, &Once[T]{})
+	once, _ := stored.(*Once[T])
+	return once.Get(read)
+}
+
 // Fact is a value that a kind recorded about r.
 func Fact(r *pb.Resource, name string) string { return r.GetClaim().GetFacts()[name] }
 

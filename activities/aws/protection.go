@@ -85,7 +85,6 @@ func (s *Scope) findProtections(ctx context.Context, scan *activities.Scan) ([]*
 }
 
 func (s *Scope) findProtectionsOf(ctx context.Context, scan *activities.Scan, kind string) ([]*pb.Resource, error) {
-	protection := s.protections()[kind]
 	// There may be a thousand instances. Auto Scaling terminates its own whatever
 	// their setting, and the rest are asked about again only if one has refused to go.
 	subjects := slices.DeleteFunc(scan.Owned(kind), func(r *pb.Resource) bool {
@@ -94,7 +93,7 @@ func (s *Scope) findProtectionsOf(ctx context.Context, scan *activities.Scan, ki
 		return r.GetKind() == InstanceKind && (r.GetParent() != "" || asked)
 	})
 	return each(ctx, subjects, func(ctx context.Context, subject *pb.Resource) ([]*pb.Resource, error) {
-		on, err := protection.read(ctx, subject)
+		on, err := s.scannedSetting(ctx, subject)
 		if on.value == "" {
 			return nil, unlessGone(err)
 		}

@@ -91,7 +91,7 @@ func (s *Scope) findRoles(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 		}
 	}
 	return each(ctx, nonEmpty(names), func(ctx context.Context, name string) ([]*pb.Resource, error) {
-		role, err := s.getRole(ctx, name)
+		role, err := s.scannedRole(ctx, name)
 		if role == nil {
 			return nil, err
 		}
@@ -100,7 +100,7 @@ func (s *Scope) findRoles(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 		if recorded := scan.Recorded(r.GetKey()); recorded != nil && activities.Fact(recorded, factUniqueID) != str(role.RoleId) {
 			return nil, nil
 		}
-		profiles, err := s.profilesWith(ctx, name)
+		profiles, err := s.scannedProfiles(ctx, name)
 		if err != nil {
 			return nil, err
 		}

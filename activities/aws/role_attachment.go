@@ -56,8 +56,8 @@ func (s *Scope) RoleAttachments() activities.Kind {
 			if err != nil {
 				return nil, err
 			}
-			if attached, err := s.attachmentsOf(ctx, str(role.RoleName), profiles); !slices.Contains(attached, attachmentOf(r)) {
-				return nil, err
+			if policies, err := s.policiesOf(ctx, str(role.RoleName)); err != nil || !slices.Contains(withProfiles(policies, profiles), attachmentOf(r)) {
+				return nil, unlessGone(err)
 			}
 			return &activities.Sighting{}, nil
 		}),
@@ -69,23 +69,23 @@ func attachmentOf(r *pb.Resource) attachment {
 	return attachment{activities.Fact(r, factType), activities.Fact(r, factAttached)}
 }
 
-// attachmentsOf takes the ARNs of the role's profiles, which its caller has read.
-func (s *Scope) attachmentsOf(ctx context.Context, role string, profiles []string) ([]attachment, error) {
+func (s *Scope) policiesOf(ctx context.Context, role string) ([]attachment, error) {
 	managed, err := all(ctx, iam.NewListAttachedRolePoliciesPaginator(s.iam, &iam.ListAttachedRolePoliciesInput{RoleName: &role}),
 		func(page *iam.ListAttachedRolePoliciesOutput) []attachment {
 			return mapped(page.AttachedPolicies, func(p iamtypes.AttachedPolicy) attachment { return attachment{managedPolicy, str(p.PolicyArn)} })
 		})
 	if err != nil {
-		return nil, unlessGone(err)
+		return nil, err
 	}
 	inline, err := all(ctx, iam.NewListRolePoliciesPaginator(s.iam, &iam.ListRolePoliciesInput{RoleName: &role}),
 		func(page *iam.ListRolePoliciesOutput) []attachment {
 			return mapped(page.PolicyNames, func(name string) attachment { return attachment{inlinePolicy, name} })
 		})
-	if err != nil {
-		return nil, unlessGone(err)
-	}
-	return slices.Concat(managed, inline, mapped(profiles, func(arn string) attachment { return attachment{instanceProfile, lastSegment(arn)} })), nil
+	return slices.Concat(managed, inline), err
+}
+
+func withProfiles(policies []attachment, profileARNs []string) []attachment {
+	return slices.Concat(policies, mapped(profileARNs, func(arn string) attachment { return attachment{instanceProfile, lastSegment(arn)} }))
 }
 
 func (s *Scope) findAttachments(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
@@ -102,10 +102,11 @@ func (s *Scope) findAttachments(ctx context.Context, scan *activities.Scan) ([]*
 	nodeGroups := scan.Owned(NodeGroupKind)
 
 	return each(ctx, scan.Owned(RoleKind), func(ctx context.Context, role *pb.Resource) ([]*pb.Resource, error) {
-		attached, err := s.attachmentsOf(ctx, role.GetName(), strings.Fields(activities.Fact(role, factProfiles)))
-		if err != nil || len(attached) == 0 {
-			return nil, err
+		policies, err := s.scannedPolicies(ctx, role.GetName())
+		if err != nil {
+			return nil, unlessGone(err)
 		}
+		attached := withProfiles(policies, strings.Fields(activities.Fact(role, factProfiles)))
 		m := set.members[memberID{roleType, role.GetName()}]
 		stack := set.withID(m.stack)
 		// EKS puts a node role in one profile for each managed group. One more than

@@ -12,6 +12,7 @@ import (
 	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	ekstypes "github.com/aws/aws-sdk-go-v2/service/eks/types"
 	elbv2types "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
 	rdstypes "github.com/aws/aws-sdk-go-v2/service/rds/types"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -65,6 +66,10 @@ type Scope struct {
 	managerRecord activities.Once[*Record]
 	rival         activities.Once[string]
 	stackSet      activities.Once[*stackSet]
+	settings      activities.OnceEach[setting]
+	roles         activities.OnceEach[*iamtypes.Role]
+	roleProfiles  activities.OnceEach[[]string]
+	rolePolicies  activities.OnceEach[[]attachment]
 	// By a stack's id, observed has it as a step last saw it, and refusedIn the status in which its deletion was refused.
 	observed, refusedIn sync.Map
 }

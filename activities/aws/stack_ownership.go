@@ -175,6 +175,7 @@ func (s *Scope) fillMembers(ctx context.Context, scan *activities.Scan, stack *s
 		stack.members, err = s.leftBehindBy(ctx, stack.resource.GetId())
 	} else {
 		stack.members, stack.template, err = s.contentsOf(ctx, scan, stack.Stack)
+		s.readAhead(ctx, stack)
 	}
 	return err
 }
