@@ -79,7 +79,7 @@ func NewServer(options Options) (*Server, error) {
 		return nil, fmt.Errorf("cannot build the REST routes: %w", err)
 	}
 	mux.Handle(path, gate.guard(transcoder))
-	mux.Handle(restPrefix, gate.guard(reports{service{options}, calls, lenient(transcoder)}))
+	mux.Handle(restPrefix, gate.guard(compressedOnce(reports{service{options}, calls, lenient(transcoder)})))
 	mux.Handle("/grpc.reflection.v1.ServerReflection/", gate.guard(standard))
 	mux.Handle("/grpc.reflection.v1alpha.ServerReflection/", gate.guard(standard))
 	mux.Handle("GET /openapi.json", gate.guard(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -87,6 +87,9 @@ func (s *server) call(caller, method, path, body string) (status int, answer str
 	defer response.Body.Close()
 	read, err := io.ReadAll(response.Body)
 	require.NoError(s.t, err)
+	if strings.HasPrefix(path, "/v1/") && response.StatusCode == http.StatusOK && len(read) > 4<<10 {
+		require.True(s.t, response.Uncompressed, "%s came without gzip", path)
+	}
 	return response.StatusCode, string(read)
 }
 

@@ -17,6 +17,7 @@ type settings struct {
 	scale                      float64
 	deletions, accounts, nodes int
 	volumes                    int
+	api, rest                  bool
 }
 
 func main() {
@@ -28,6 +29,8 @@ func main() {
 	flag.IntVar(&s.accounts, "accounts", 20, "fleet: how many accounts they are in")
 	flag.IntVar(&s.nodes, "nodes", 1000, "large: nodes, each with 30 pods and 9 other resources")
 	flag.IntVar(&s.volumes, "volumes", 0, "large: this many volumes more")
+	flag.BoolVar(&s.api, "api", false, "delete nothing, and time each REST call about the first cluster")
+	flag.BoolVar(&s.rest, "rest", false, "ask for the status over REST, not as the command does")
 	flag.Parse()
 	// The simulator shares the processors with what it measures, and has memory to spare.
 	debug.SetGCPercent(400)

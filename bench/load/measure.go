@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -26,6 +27,7 @@ const (
 type run struct {
 	clouds *clouds
 	server *server
+	rest   bool
 	// began is when the first deletion was asked for. All are timed from then.
 	began               time.Time
 	ids                 []string
@@ -35,7 +37,7 @@ type run struct {
 }
 
 func measure(ctx context.Context, s settings, accounts []account) (err error) {
-	r := &run{unanswered: map[string]int{}}
+	r := &run{rest: s.rest, unanswered: map[string]int{}}
 	if r.clouds, err = startClouds(accounts, s.scale); err != nil {
 		return err
 	}
@@ -44,6 +46,9 @@ func measure(ctx context.Context, s settings, accounts []account) (err error) {
 		return err
 	}
 	defer r.server.stop()
+	if s.api {
+		return r.server.timeCalls(ctx, accounts[0].requests[0])
+	}
 	if err := r.create(ctx, accounts); err != nil {
 		return err
 	}
@@ -106,10 +111,7 @@ func (r *run) watch(ctx context.Context) error {
 			return ctx.Err()
 		}
 		for times, brief := range map[*[]time.Duration]bool{&r.status: false, &r.brief: true} {
-			ask(times, func() error {
-				_, err := r.server.Get(ctx, &pb.GetRequest{Id: r.ids[rand.N(len(r.ids))], Brief: brief})
-				return err
-			})
+			ask(times, func() error { return r.askStatus(ctx, r.ids[rand.N(len(r.ids))], brief) })
 		}
 		ask(&r.list, func() error {
 			page, err := r.server.List(ctx, &pb.ListRequest{Open: true})
@@ -119,6 +121,15 @@ func (r *run) watch(ctx context.Context) error {
 			return err
 		})
 	}
+}
+
+func (r *run) askStatus(ctx context.Context, id string, brief bool) (err error) {
+	if r.rest {
+		_, err = r.server.rest(ctx, http.MethodGet, fmt.Sprint("/v1/deletions/", id, "?brief=", brief), "")
+	} else {
+		_, err = r.server.Get(ctx, &pb.GetRequest{Id: id, Brief: brief})
+	}
+	return err
 }
 
 func (r *run) report(ctx context.Context) (failures error) {

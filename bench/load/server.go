@@ -78,27 +78,38 @@ func (s *server) peakMemory() (int, error) {
 	return kib >> 10, err
 }
 
-// history adds up all runs of a deletion, as Temporal's UI lists them.
-func (s *server) history(ctx context.Context, id string) (runs, events, bytes int, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet,
-		s.url+"/api/v1/namespaces/default/workflows?query="+url.QueryEscape("WorkflowId='"+id+"'"), nil)
+// rest returns a reply's body. Like most clients, Go's asks for it in gzip.
+func (s *server) rest(ctx context.Context, method, path, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, s.url+path, strings.NewReader(body))
 	if err != nil {
-		return 0, 0, 0, err
+		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+s.token)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return 0, 0, 0, err
+		return nil, err
 	}
 	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s %s: %s: %.200s", method, path, response.Status, reply)
+	}
+	return reply, err
+}
+
+// history adds up all runs of a deletion, as Temporal's UI lists them.
+func (s *server) history(ctx context.Context, id string) (runs, events, bytes int, err error) {
+	body, err := s.rest(ctx, http.MethodGet, "/api/v1/namespaces/default/workflows?query="+url.QueryEscape("WorkflowId='"+id+"'"), "")
+	if err != nil {
+		return 0, 0, 0, err
+	}
 	var listed struct {
 		Executions []struct {
 			Events int `json:"historyLength,string"`
 			Bytes  int `json:"historySizeBytes,string"`
 		} `json:"executions"`
 	}
-	body, err := io.ReadAll(response.Body)
-	if err != nil || json.Unmarshal(body, &listed) != nil || len(listed.Executions) == 0 {
+	if json.Unmarshal(body, &listed) != nil || len(listed.Executions) == 0 {
 		return 0, 0, 0, fmt.Errorf("cannot list the runs of %s: %.200s", id, body)
 	}
 	for _, run := range listed.Executions {
