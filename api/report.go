@@ -21,7 +21,7 @@ type reports struct {
 }
 
 func (h reports) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	path, isDeletion := strings.CutPrefix(r.URL.Path, restPrefix+"deletions/")
+	path, isDeletion := strings.CutPrefix(r.URL.Path, deletionPrefix)
 	id, isReport := strings.CutSuffix(path, ":report")
 	if r.Method != http.MethodGet || !isDeletion || !isReport {
 		h.next.ServeHTTP(w, r)

@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	restPrefix = "/v1/"
+	restPrefix     = "/v1/"
+	deletionPrefix = restPrefix + "deletions/"
 	// The transcoder's one limit covers replies too, so it fits the largest deletion.
 	maxMessageBytes = 64 << 20
 )

@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/decom-project/decom/api/client"
 	pb "github.com/decom-project/decom/api/decom/v1"
@@ -71,7 +72,8 @@ func (s *server) requireBriefAgrees() {
 		require.NoError(s.t, protojson.Unmarshal([]byte(s.must(200, "admin", "GET", shopPath+query, "")), got))
 		return got
 	}
-	brief, full := get("?brief=true"), get("")
+	brief, full, transcoded := get("?brief=true"), get(""), get("?brief=false")
+	require.True(s.t, proto.Equal(transcoded, full), "%v\n%v", transcoded, full)
 	gone, total := plan.Tally(slices.Values(full.GetResources()))
 	require.Positive(s.t, total)
 	require.Empty(s.t, brief.GetResources())

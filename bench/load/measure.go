@@ -124,10 +124,13 @@ func (r *run) watch(ctx context.Context) error {
 }
 
 func (r *run) askStatus(ctx context.Context, id string, brief bool) (err error) {
-	if r.rest {
-		_, err = r.server.rest(ctx, http.MethodGet, fmt.Sprint("/v1/deletions/", id, "?brief=", brief), "")
-	} else {
+	switch {
+	case !r.rest:
 		_, err = r.server.Get(ctx, &pb.GetRequest{Id: id, Brief: brief})
+	case brief:
+		_, err = r.server.rest(ctx, http.MethodGet, "/v1/deletions/"+id+"?brief=true", "")
+	default:
+		_, err = r.server.rest(ctx, http.MethodGet, "/v1/deletions/"+id, "")
 	}
 	return err
 }
