@@ -3,7 +3,10 @@ openapiOptions:
   file:
     - file: decom/v1/service.proto
       option:
-        info: {title: decom, version: v1}
+        info:
+          title: decom
+          version: v1
+          description: Besides these routes, GET /v1/deletions/{id}:report draws a deletion as HTML or, with ?format=markdown, as Markdown.
         securityDefinitions:
           security:
             bearer:
