@@ -78,8 +78,10 @@ bench: build $(KUBE_TOOLS)/installed ## Time decom at the cloud's real durations
 bench-load: build $(KUBE_TOOLS)/installed ## Time a server under load; LOAD is fleet or large, after any flags
 	KUBEBUILDER_ASSETS="$(CURDIR)/$(KUBE_TOOLS)/bin" go run ./bench/load $(or $(LOAD),fleet)
 
+LINT_NEEDS := $(BUF_TOOLS)/installed $(LINT_TOOLS)/installed $(WORKFLOW_TOOLS)/installed
+
 # golangci-lint's shared cache would replay another checkout's findings, under paths that no exclusion matches.
-lint: check-generated $(LINT_TOOLS)/installed $(WORKFLOW_TOOLS)/installed ## Run every static check
+lint: check-generated $(LINT_NEEDS) ## Run every static check
 	$(BUF_TOOLS)/bin/buf lint
 	go vet -tags interop ./...
 	$(WORKFLOW_TOOLS)/bin/workflowcheck ./workflows/...
@@ -91,7 +93,7 @@ generate: $(BUF_TOOLS)/installed ## Regenerate the protobuf code
 check-generated: $(BUF_TOOLS)/installed ## Check that the protobuf code is current
 	scripts/check-generated $(BUF_TOOLS)/bin/buf
 
-tools: $(INTEROP_NEEDS) $(BUF_TOOLS)/installed $(LINT_TOOLS)/installed $(WORKFLOW_TOOLS)/installed ## Install the tools of every target
+tools: $(INTEROP_NEEDS) $(LINT_NEEDS) ## Install the tools of every target
 
 clean: ## Remove the binaries and the tools
 	rm -rf bin dist .tools
