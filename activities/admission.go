@@ -1,9 +1,9 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"sort"
 	"sync"
 	"time"
 )
@@ -58,51 +58,45 @@ func (a *Activities) awaitStart(ctx context.Context, place, step string) (leave 
 
 // admission lets a few run at once in each place, first those that are due first.
 type admission struct {
-	mu      sync.Mutex
-	running map[string]int
-	waiting map[string][]*applicant
+	mu     sync.Mutex
+	places map[string]*turns
 }
 
-type applicant struct {
-	due      time.Time
-	admitted chan struct{}
+type turns struct {
+	running int
+	waiting Queue
 }
 
 // enter waits for a turn. The caller must call leave, even if ctx has ended.
 func (a *admission) enter(ctx context.Context, place string) (leave func()) {
-	me := &applicant{admitted: make(chan struct{})}
-	me.due, _ = Due(ctx)
-	a.change(place, func(queue []*applicant) []*applicant {
-		return slices.Insert(queue, sort.Search(len(queue), func(i int) bool { return queue[i].due.After(me.due) }), me)
-	})
+	due, _ := Due(ctx)
+	me := NewTicket(due)
+	a.change(place, func(t *turns) { t.waiting.Join(me) })
 	leave = sync.OnceFunc(func() {
-		a.change(place, func(queue []*applicant) []*applicant {
-			if i := slices.Index(queue, me); i >= 0 {
-				return slices.Delete(queue, i, i+1)
+		a.change(place, func(t *turns) {
+			if !t.waiting.Leave(me) {
+				t.running--
 			}
-			a.running[place]--
-			return queue
 		})
 	})
 	select {
-	case <-me.admitted:
+	case <-me.Admitted:
 		time.AfterFunc(longestTurn, leave)
 	case <-ctx.Done():
 	}
 	return leave
 }
 
-// change edits a place's queue, and admits whom it then can.
-func (a *admission) change(place string, edit func([]*applicant) []*applicant) {
+// change edits a place's turns, and admits whom it then can.
+func (a *admission) change(place string, edit func(*turns)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.running == nil {
-		a.running, a.waiting = map[string]int{}, map[string][]*applicant{}
+	if a.places == nil {
+		a.places = map[string]*turns{}
 	}
-	queue := edit(a.waiting[place])
-	for ; len(queue) > 0 && a.running[place] < turnsAtOnce; queue = queue[1:] {
-		a.running[place]++
-		close(queue[0].admitted)
+	t := cmp.Or(a.places[place], &turns{})
+	a.places[place] = t
+	for edit(t); len(t.waiting) > 0 && t.running < turnsAtOnce; t.running++ {
+		t.waiting.Admit()
 	}
-	a.waiting[place] = queue
 }

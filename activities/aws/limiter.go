@@ -3,8 +3,6 @@ package aws
 import (
 	"context"
 	"math"
-	"slices"
-	"sort"
 	"sync"
 	"time"
 
@@ -29,7 +27,7 @@ type limiter struct {
 	usual  rate.Limit
 
 	mu          sync.Mutex
-	work, polls []*ticket
+	work, polls activities.Queue
 	inFlight    int
 	served      int
 	refill      *time.Timer
@@ -40,30 +38,21 @@ func newLimiter(bucket *rate.Limiter) *limiter {
 	return &limiter{bucket: bucket, usual: bucket.Limit()}
 }
 
-type ticket struct {
-	due     time.Time
-	granted chan struct{}
-}
-
 // wait returns with a token, which release gives back, or else with ctx's error.
 func (l *limiter) wait(ctx context.Context) error {
 	due, poll := activities.Due(ctx)
-	t, queue := &ticket{due: due, granted: make(chan struct{})}, &l.work
+	t, queue := activities.NewTicket(due), &l.work
 	if poll {
 		queue = &l.polls
 	}
-	l.change(func() {
-		*queue = slices.Insert(*queue, sort.Search(len(*queue), func(i int) bool { return (*queue)[i].due.After(due) }), t)
-	})
+	l.change(func() { queue.Join(t) })
 	select {
-	case <-t.granted:
+	case <-t.Admitted:
 		return nil
 	case <-ctx.Done():
 	}
 	l.change(func() {
-		if i := slices.Index(*queue, t); i >= 0 {
-			*queue = slices.Delete(*queue, i, i+1)
-		} else {
+		if !queue.Leave(t) {
 			l.inFlight--
 		}
 	})
@@ -106,7 +95,6 @@ func (l *limiter) change(edit func()) {
 			queue = &l.polls
 		}
 		l.inFlight++
-		close((*queue)[0].granted)
-		*queue = slices.Delete(*queue, 0, 1)
+		queue.Admit()
 	}
 }
