@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -52,7 +53,7 @@ func (m *member) observeUninstall(ctx context.Context, r *pb.Resource) (*activit
 			return &activities.Sighting{}, nil
 		}
 	}
-	return &activities.Sighting{Busy: "the fleet to uninstall it (" + i.progress(entry) + ")"}, nil
+	return &activities.Sighting{Busy: "the fleet to uninstall it (" + cmp.Or(i.progress(entry), "no state is reported") + ")"}, nil
 }
 
 func (m *member) uninstall(ctx context.Context, r *pb.Resource) error {
