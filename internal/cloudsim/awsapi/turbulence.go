@@ -10,7 +10,7 @@ import (
 
 // Approach describes a call for the world's turbulence.
 func Approach(in *http.Request) cloud.Approach {
-	body, _ := io.ReadAll(in.Body) // A body that is cut short does not decode.
+	body, _ := io.ReadAll(in.Body) // It is in memory by now.
 	copied := in.Clone(in.Context())
 	in.Body, copied.Body = io.NopCloser(bytes.NewReader(body)), io.NopCloser(bytes.NewReader(body))
 	call, wire, _, _ := decode(copied) // The server reports what is wrong with it.

@@ -1,7 +1,9 @@
 package cloud
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"net/http"
@@ -74,9 +76,9 @@ func (w *World) Count(api string, mishap Mishap) {
 // Disturb puts the turbulence in front of an API. It may be called inside or outside Do.
 func (w *World) Disturb(api http.Handler, describe func(*http.Request) Approach) http.Handler {
 	if w.Weather.Turbulence == (Turbulence{}) {
-		return api
+		return onlyWhole(api.ServeHTTP)
 	}
-	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+	return onlyWhole(func(out http.ResponseWriter, in *http.Request) {
 		call := describe(in)
 		var mishap Mishap
 		w.Do(func() {
@@ -90,6 +92,18 @@ func (w *World) Disturb(api http.Handler, describe func(*http.Request) Approach)
 		case mishap == "" || !call.Refuse(out, mishap):
 			api.ServeHTTP(out, in)
 		}
+	})
+}
+
+// onlyWhole drops a request whose client died while sending it. No service would take that for a call.
+func onlyWhole(serve http.HandlerFunc) http.Handler {
+	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		body, err := io.ReadAll(in.Body)
+		if err != nil {
+			panic(http.ErrAbortHandler)
+		}
+		in.Body = io.NopCloser(bytes.NewReader(body))
+		serve(out, in)
 	})
 }
 

@@ -103,7 +103,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, in *http.Request) {
 		http.NotFound(w, in)
 		return
 	}
-	body, _ := io.ReadAll(in.Body) // A body that is cut short is not valid JSON.
+	body, _ := io.ReadAll(in.Body) // It is in memory by now.
 	r := &request{Cloud: s.cloud, query: in.URL.Query(), body: body}
 	world, status := s.cloud.World, http.StatusOK
 	var reply json.RawMessage

@@ -72,7 +72,7 @@ type apiRequest struct {
 
 func parseAPIRequest(in *http.Request) *apiRequest {
 	r := &apiRequest{Request: in}
-	r.body, _ = io.ReadAll(in.Body) // A body that is cut short does not decode.
+	r.body, _ = io.ReadAll(in.Body) // It is in memory by now.
 	parts := strings.Split(strings.Trim(in.URL.Path, "/"), "/")
 	versionEnds := map[string]int{"api": 2, "apis": 3}[parts[0]]
 	if versionEnds == 0 || len(parts) < versionEnds {
