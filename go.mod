@@ -9,9 +9,9 @@ require (
 	connectrpc.com/vanguard v0.4.0
 	github.com/adrg/xdg v0.5.3
 	github.com/agnivade/levenshtein v1.2.2
-	github.com/aws/aws-sdk-go-v2 v1.52.0
-	github.com/aws/aws-sdk-go-v2/config v1.34.7
-	github.com/aws/aws-sdk-go-v2/credentials v1.22.7
+	github.com/aws/aws-sdk-go-v2 v1.52.1
+	github.com/aws/aws-sdk-go-v2/config v1.34.9
+	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
 	github.com/aws/aws-sdk-go-v2/service/autoscaling v1.84.5
 	github.com/aws/aws-sdk-go-v2/service/cloudformation v1.90.3
 	github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs v1.96.4
@@ -22,8 +22,8 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/iam v1.72.6
 	github.com/aws/aws-sdk-go-v2/service/rds v1.139.5
 	github.com/aws/aws-sdk-go-v2/service/route53 v1.76.6
-	github.com/aws/aws-sdk-go-v2/service/sts v1.57.7
-	github.com/aws/smithy-go v1.34.0
+	github.com/aws/aws-sdk-go-v2/service/sts v1.57.9
+	github.com/aws/smithy-go v1.35.0
 	github.com/charmbracelet/x/ansi v0.12.4
 	github.com/coreos/go-oidc/v3 v3.22.0
 	github.com/creack/pty v1.1.25
@@ -96,22 +96,22 @@ require (
 	github.com/Masterminds/sprig/v3 v3.3.0 // indirect
 	github.com/apache/thrift v0.25.0 // indirect
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.4 // indirect
-	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.21 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.24 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.24 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.24 // indirect
+	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.23 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.26 // indirect
 	github.com/aws/aws-sdk-go-v2/service/bedrockagentcore v1.36.4 // indirect
 	github.com/aws/aws-sdk-go-v2/service/bedrockagentcorecontrol v1.54.0 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ecs v1.78.1 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.35 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.36 // indirect
 	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.9.14 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.24 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.26 // indirect
 	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.19.22 // indirect
 	github.com/aws/aws-sdk-go-v2/service/lambda v1.89.1 // indirect
 	github.com/aws/aws-sdk-go-v2/service/s3 v1.99.1 // indirect
-	github.com/aws/aws-sdk-go-v2/service/signin v1.16.7 // indirect
-	github.com/aws/aws-sdk-go-v2/service/sso v1.41.7 // indirect
-	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.7 // indirect
+	github.com/aws/aws-sdk-go-v2/service/signin v1.16.9 // indirect
+	github.com/aws/aws-sdk-go-v2/service/sso v1.41.9 // indirect
+	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.9 // indirect
 	github.com/benbjohnson/clock v1.3.5 // indirect
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/bits-and-blooms/bitset v1.30.1 // indirect
