@@ -79,8 +79,7 @@ func NewServer(options Options) (*Server, error) {
 		return nil, fmt.Errorf("cannot build the REST routes: %w", err)
 	}
 	mux.Handle(path, gate.guard(transcoder))
-	rest := statuses{service{options}, calls, lenient(transcoder), &resourceJSON{}}
-	mux.Handle(restPrefix, gate.guard(compressedOnce(reports{service{options}, calls, rest})))
+	mux.Handle(restPrefix, gate.guard(compressedOnce(reads{service{options}, calls, &resourceJSON{}, lenient(transcoder)})))
 	mux.Handle("/grpc.reflection.v1.ServerReflection/", gate.guard(standard))
 	mux.Handle("/grpc.reflection.v1alpha.ServerReflection/", gate.guard(standard))
 	mux.Handle("GET /openapi.json", gate.guard(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

@@ -54,8 +54,14 @@ func TestServerRefusesAndStartsNothing(t *testing.T) {
 	s.must(403, "other-account", "POST", "/v1/plans", shopRequest)
 	s.must(400, "admin", "GET", "/v1/deletions?states=nonsense", "")
 	s.must(400, "admin", "GET", "/v1/deletions?pageToken=AAAA", "")
-	s.must(404, "admin", "GET", shopPath, "")
-	s.must(404, "admin", "GET", shopPath+":report", "")
+	for _, id := range []string{shopID, "gke/example.com:acme/us-central1-a/shop"} {
+		for _, path := range []string{"/v1/deletions/" + id, "/v1/deletions/" + url.PathEscape(id), "/v1/deletions/" + url.QueryEscape(id)} {
+			for _, read := range []string{"", "?brief=true", ":report", ":wait", ":resources"} {
+				assert.Contains(t, s.must(404, "admin", "GET", path+read, ""), id+`\"`, path+read)
+			}
+			assert.Contains(t, s.must(404, "admin", "POST", path+":cancel", ""), id+`\"`, path)
+		}
+	}
 	s.must(401, "", "GET", shopPath+":report", "")
 	s.must(401, "", "GET", "/metrics", "")
 	s.must(403, "requester", "GET", "/metrics", "")

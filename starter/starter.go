@@ -71,7 +71,7 @@ func (s *Service) Plan(ctx context.Context, in *pb.PlanRequest) (*pb.PlanRespons
 	request := proto.CloneOf(in.GetRequest())
 	// A delete would join an open deletion, whose earlier choices then count.
 	if s.mustBeOpen(ctx, id) == nil {
-		open, err := s.Get(ctx, &pb.GetRequest{Id: id})
+		open, err := s.View(ctx, &pb.GetRequest{Id: id})
 		if err != nil {
 			return nil, err
 		}

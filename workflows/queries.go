@@ -16,13 +16,13 @@ func (d *deletion) answerResources() (*pb.Deletion, error) {
 
 //workflowcheck:ignore a query is never replayed
 func (d *deletion) answerProgress(brief bool) (*pb.Deletion, error) {
+	progress := d.timedSummary()
 	if brief {
-		summary := d.timedSummary()
-		summary.Tally = plan.TallyOf(maps.Values(d.resources))
-		return summary, nil
+		progress.Tally = plan.TallyOf(maps.Values(d.resources))
+	} else {
+		progress.Resources = shown(d.forecast())
 	}
-	all, err := d.answerChanges(nil)
-	return all.GetDeletion(), err
+	return progress, nil
 }
 
 // answerChanges compares contents, so that no change to a resource has to be announced.
@@ -60,7 +60,7 @@ func (d *deletion) forecast() []*pb.Resource {
 	if d.GetStartedAt() != nil || d.ending {
 		return d.recorded()
 	}
-	resources := d.progress().GetResources()
+	resources := shown(d.recorded())
 	plan.Forecast(d.steps, resources)
 	return resources
 }

@@ -159,10 +159,15 @@ func (d *deletion) summary() *pb.Deletion {
 // progress is the deletion as users see it.
 func (d *deletion) progress() *pb.Deletion {
 	progress := d.summary()
-	for _, r := range d.recorded() {
-		asShown(r, func() { progress.Resources = append(progress.Resources, clone(r)) })
-	}
+	progress.Resources = shown(d.recorded())
 	return progress
+}
+
+func shown(resources []*pb.Resource) (copies []*pb.Resource) {
+	for _, r := range resources {
+		asShown(r, func() { copies = append(copies, clone(r)) })
+	}
+	return copies
 }
 
 // asShown lends r without what only the planner needs, which would take longest to copy.

@@ -2,10 +2,8 @@ package api
 
 import (
 	"bytes"
-	"net/http"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"weak"
 
@@ -13,34 +11,6 @@ import (
 
 	pb "github.com/decom-project/decom/api/decom/v1"
 )
-
-// statuses answers a plain GET /v1/deletions/ID, and passes every other request on. The
-// transcoder would give the same, but encode all of a large deletion's resources at each poll.
-type statuses struct {
-	service service
-	calls   *observer
-	next    http.Handler
-	encoded *resourceJSON
-}
-
-func (h statuses) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	id, isDeletion := strings.CutPrefix(r.URL.Path, deletionPrefix)
-	if r.Method != http.MethodGet || !isDeletion || id == "" || strings.Contains(id, ":") || r.URL.RawQuery != "" {
-		h.next.ServeHTTP(w, r)
-		return
-	}
-	var body []byte
-	got, err := h.service.Get(r.Context(), &pb.GetRequest{Id: id})
-	if err == nil {
-		body, err = h.encoded.deletion(got.GetDeletion())
-	}
-	if failure := h.calls.record(r.Context(), "Get", r.RemoteAddr, id, err); failure != nil {
-		writeError(w, r, failure)
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(body) // it fails only if the caller has gone
-}
 
 // resourceJSON remembers each resource's JSON for as long as the resource lives.
 // The service hands out the same one until it changes.
