@@ -81,21 +81,29 @@ func TestFreshHistoriesReplay(t *testing.T) {
 	}
 }
 
-func (w *world) history() *historypb.History {
+func (w *world) stateFolder() string { return filepath.Join(w.StateHome(), "decom") }
+
+func (w *world) withTemporal(use func(client.Client)) {
 	w.t.Helper()
-	connection, err := embedded.Connect(w.t.Context(), filepath.Join(w.StateHome(), "decom"), zap.NewNop())
+	connection, err := embedded.Connect(w.t.Context(), w.stateFolder(), zap.NewNop())
 	require.NoError(w.t, err)
 	defer connection.Close()
 	temporal, err := client.DialContext(w.t.Context(), connection.ClientOptions())
 	require.NoError(w.t, err)
 	defer temporal.Close()
+	use(temporal)
+}
 
+func (w *world) history() *historypb.History {
+	w.t.Helper()
 	history := &historypb.History{}
-	for events := temporal.GetWorkflowHistory(w.t.Context(), shopID, "", false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
-		event, err := events.Next()
-		require.NoError(w.t, err)
-		history.Events = append(history.Events, event)
-	}
+	w.withTemporal(func(temporal client.Client) {
+		for events := temporal.GetWorkflowHistory(w.t.Context(), shopID, "", false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+			event, err := events.Next()
+			require.NoError(w.t, err)
+			history.Events = append(history.Events, event)
+		}
+	})
 	return history
 }
 

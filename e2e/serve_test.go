@@ -191,7 +191,7 @@ func TestServeGuardsItsPort(t *testing.T) {
 
 	p := w.start("serve", "--listen", "127.0.0.1:0")
 	w.await("the server", func() bool { return servingOn.MatchString(p.stdout.String()) })
-	address, file := "http://"+servingOn.FindStringSubmatch(p.stdout.String())[1], filepath.Join(w.StateHome(), "decom", "token")
+	address, file := "http://"+servingOn.FindStringSubmatch(p.stdout.String())[1], filepath.Join(w.stateFolder(), "token")
 	token, err := os.ReadFile(file)
 	require.NoError(t, err)
 	assert.NotContains(t, p.output(), strings.TrimSpace(string(token)))

@@ -50,6 +50,8 @@ type Options struct {
 	// Seed decides the ids and the stale reads.
 	Seed    uint64
 	Variant string
+	// Built is when ages count back from, in place of now. With the same seed, it gives the same clusters again.
+	Built time.Time
 	// ReadOnly replaces the expectation: no call may change anything.
 	ReadOnly bool
 	// Policy is an IAM policy document, and all that the default principal may do.
@@ -101,7 +103,7 @@ func Start(from *Scenario, options Options) (*Sim, error) {
 		world:     cloud.NewWorld(options.Scale, options.Seed, variant.Quirks),
 		endpoints: map[*cloud.Cluster]*kube.Endpoint{},
 	}
-	s.world.Latency = options.Latency
+	s.world.Latency, s.world.Built = options.Latency, options.Built
 	if variant.Name != scenario.Default {
 		s.name += "/" + variant.Name
 	}

@@ -56,6 +56,8 @@ type World struct {
 	OnChange func()
 	// Latency is set before the first call, and may be read without the lock.
 	Latency time.Duration
+	// Built is when the ages of the first resources count back from. Zero means now.
+	Built time.Time
 
 	mu        sync.Mutex
 	scale     float64

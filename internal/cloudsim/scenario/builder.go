@@ -197,10 +197,11 @@ type Placement struct {
 
 func (b *Builder) place(p Placement, usualAge time.Duration) {
 	b.scope = cloud.Scope{Account: cmp.Or(p.Account, DefaultAccount), Region: cmp.Or(p.Region, DefaultRegion)}
+	from := cmp.Or(b.world.Built, time.Now())
 	if b.begun {
-		usualAge = 0
+		from, usualAge = time.Now(), 0
 	}
-	b.born = time.Now().Add(-cmp.Or(time.Duration(p.AgeDays)*day, usualAge))
+	b.born = from.Add(-cmp.Or(time.Duration(p.AgeDays)*day, usualAge))
 }
 
 // resume places what is made while the case runs.
