@@ -167,7 +167,7 @@ func (s *Scan) find(ctx context.Context, kind Kind) finding {
 	seen := map[string]bool{}
 	for _, r := range found {
 		if !seen[r.GetKey()] {
-			seen[r.GetKey()] = true
+			seen[r.GetKey()], r.Claim.Doing = true, kind.Doing
 			result.present = append(result.present, s.update(r))
 		}
 	}

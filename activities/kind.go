@@ -6,6 +6,7 @@ package activities
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,6 +33,8 @@ type Kind struct {
 	// Undo reverses Delete, for kinds with an UndoActivity.
 	Undo func(context.Context, *pb.Resource) error
 
+	// Doing says in the progress what Delete does, if that is not to delete something.
+	Doing string
 	// Patience is how long the runner waits before it says that a person should look.
 	Patience time.Duration
 	Effort   Effort
@@ -72,6 +75,14 @@ type Sighting struct {
 	Failure string
 	// Over says how it ended, where that is worth a line in the receipt. It counts as gone.
 	Over string
+}
+
+// Passing is Busy for a resource in a state, as its cloud spells it, that time will end.
+func Passing(state string) string {
+	if strings.EqualFold(state, "deleting") {
+		return "its deletion to end"
+	}
+	return "it to leave the state " + state
 }
 
 // Target is one kind of target, such as EKS.

@@ -61,6 +61,7 @@ func TestScenarios(t *testing.T) {
 				require.True(t, verdict.Passed(), "%s\n%s", verdict, output.String())
 				requireNoSurpriseDenial(t, w, variant)
 				require.NotRegexp(t, `waiting for (it is |.*\(\))`, output.String())
+				require.NotRegexp(t, `(?m)((your objects in|handover to) .*: (deleting|gone)| controller \S+: started)$`, output.String(), "that is not what the step does")
 			})
 		}
 	})

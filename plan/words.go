@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -28,11 +29,14 @@ func OneLine(text string) string {
 
 // Activity says what is happening to r, or "" if nothing is.
 func Activity(r *pb.Resource) string {
-	preparation := r.GetClaim().GetPrepares() != ""
+	doing := r.GetClaim().GetDoing()
+	if r.GetClaim().GetPrepares() != "" {
+		doing = cmp.Or(doing, "started")
+	}
 	switch status := r.GetStatus(); {
 	case status == pb.Status_STATUS_GONE && r.GetDetail() != "":
 		return r.GetDetail()
-	case status == pb.Status_STATUS_GONE && preparation:
+	case status == pb.Status_STATUS_GONE && doing != "":
 		return "done"
 	case status == pb.Status_STATUS_GONE:
 		return "gone"
@@ -42,10 +46,8 @@ func Activity(r *pb.Resource) string {
 		return ""
 	case r.GetDetail() != "":
 		return "waiting for " + r.GetDetail()
-	case preparation:
-		return "started"
 	}
-	return "deleting"
+	return cmp.Or(doing, "deleting")
 }
 
 // Summarize names the resources of one step.
@@ -109,9 +111,17 @@ func Advice(blocker *pb.Blocker) string {
 // Span is a duration to the second.
 func Span(d time.Duration) string { return max(d, 0).Round(time.Second).String() }
 
+var consonantAndY = regexp.MustCompile(`[^aeiou]y$`)
+
 // Count is a number with its noun.
 func Count(n int, noun string) string {
-	if n != 1 {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ss"), strings.HasSuffix(noun, "ch"):
+		noun += "es"
+	case consonantAndY.MatchString(noun):
+		noun = strings.TrimSuffix(noun, "y") + "ies"
+	case !strings.HasSuffix(noun, "s"):
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)

@@ -42,6 +42,7 @@ func (a attachment) madeByEKS() bool {
 func (s *Scope) RoleAttachments() activities.Kind {
 	return activities.Kind{
 		Name: RoleAttachmentKind, Activity: "DetachFromRole", Typical: time.Second,
+		Doing: "detaching",
 		// IAM is eventually consistent, so a retry gives it a moment.
 		Policy: activities.Retry(2*time.Second, 10*time.Second, 10),
 		// It waits only for throttling.

@@ -29,6 +29,7 @@ const (
 func (s *Scope) SecurityGroupRules() activities.Kind {
 	return activities.Kind{
 		Name: SecurityGroupRuleKind, Activity: "RevokeSecurityGroupRule", Typical: time.Second,
+		Doing: "revoking",
 		// Revoking by id is instant and cannot hit another rule, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.

@@ -140,7 +140,7 @@ func (s *Scope) observeVolumes(ctx context.Context, resources []*pb.Resource) (a
 	for _, volume := range volumes {
 		var seen activities.Sighting
 		if volume.State != ec2types.VolumeStateAvailable && volume.State != ec2types.VolumeStateError {
-			seen.Busy = "it to stop being " + string(volume.State)
+			seen.Busy = activities.Passing(string(volume.State))
 		}
 		sightings[plan.Key(VolumeKind, str(volume.VolumeId))] = seen
 	}

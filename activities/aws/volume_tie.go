@@ -24,6 +24,7 @@ const factFragileVolumes = "fragile-volumes"
 func (s *Scope) VolumeTies() activities.Kind {
 	return activities.Kind{
 		Name: VolumeTieKind, Activity: "PreserveVolume", Typical: time.Second, Safeguard: true,
+		Doing: "untying the volume",
 		// Setting a flag twice is harmless, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for throttling.

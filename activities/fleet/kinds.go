@@ -68,6 +68,8 @@ func (s *scope) kinds() []activities.Kind {
 	orphan.UndoActivity, orphan.Undo = "RestoreSyncPolicy", s.act((*member).restorePolicy)
 	uninstall := step(UninstallKind, "UninstallFeature", time.Minute, (*member).observeUninstall, (*member).uninstall)
 	uninstall.Needs = updatesFeature
+	save := step(SaveKind, "SaveObjects", 2*time.Second, (*member).observeSave, (*member).save)
+	save.Doing, stop.Doing, orphan.Doing, uninstall.Doing = "saving", "stopping", "setting to Orphan", "uninstalling"
 	entry := gcp.EntryKindOf()
 	entry.Observe, entry.Delete = s.observe((*member).observeEntry), s.act((*member).removeEntry)
 
@@ -75,8 +77,7 @@ func (s *scope) kinds() []activities.Kind {
 		{Name: MemberKind, Vital: true, Observe: activities.AssumePresent},
 		step(InstallationKind, "ConfirmFeatureRemoved", time.Second, (*member).observeInstallation, (*member).awaitParts),
 		{Name: CopyKind, Observe: s.observe((*member).observeObject)},
-		step(SaveKind, "SaveObjects", 2*time.Second, (*member).observeSave, (*member).save),
-		stop, orphan,
+		save, stop, orphan,
 		step(SyncKind, "DeleteSyncObject", 10*time.Second, (*member).observeObject, (*member).deleteSync),
 		uninstall, entry,
 		step(WebhookKind, "DeleteFeatureWebhook", time.Second, (*member).observeObject, (*member).deletePart),

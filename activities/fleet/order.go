@@ -164,7 +164,7 @@ func (m *member) addUninstalls(rm removal, hub map[string]*gcp.Feature, in *inst
 			}
 		}
 		if i.name == configSync.name && stopping(entry) != "" {
-			stop := rm.add(m.newResource(StopKind, "syncing", "syncing"))
+			stop := rm.add(m.newResource(StopKind, "syncing", "by Config Sync"))
 			stop.Evidence, stop.Claim.Prepares = gcp.Evidence(pb.Basis_BASIS_SERVES, "stopped first, so that it puts nothing back"), r.GetClaim().GetPrepares()
 			for fact, field := range map[string]string{factWasStopped: "stopSyncing", factPreventDrift: "preventDrift"} {
 				if isTrue(entry.Spec, syncField(field)...) {

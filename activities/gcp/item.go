@@ -56,7 +56,7 @@ func (s *Scope) observeItems(collections ...collection) func(context.Context, []
 			case item == nil:
 				return nil, err
 			case item.Status == "CREATING" || item.Status == "RESTORING" || item.Status == "DELETING":
-				return &activities.Sighting{Busy: "it to stop being " + item.Status}, nil
+				return &activities.Sighting{Busy: activities.Passing(item.Status)}, nil
 			}
 			return new(s.started.Sighting(ctx, r)), nil
 		})(ctx, resources)

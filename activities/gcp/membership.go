@@ -119,7 +119,7 @@ func (s *Scope) observeMembership(ctx context.Context, r *pb.Resource) (*activit
 		return nil, err
 	}
 	if state := membership.State; state != nil && slices.Contains([]string{"CREATING", "DELETING", "UPDATING", "SERVICE_UPDATING"}, state.Code) {
-		return &activities.Sighting{Busy: "it to stop being " + state.Code}, nil
+		return &activities.Sighting{Busy: activities.Passing(state.Code)}, nil
 	}
 	return new(s.started.Sighting(ctx, r)), nil
 }

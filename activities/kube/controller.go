@@ -56,6 +56,7 @@ func (w workload) stage() int {
 func (c *Cluster) Controllers(controlPlane func() string) activities.Kind {
 	return activities.Kind{
 		Name: ControllerKind, Activity: "StopController", UndoActivity: "RestartController", Typical: 10 * time.Second, Early: true,
+		Doing: "stopping",
 		// Scaling twice is harmless, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// A pod on a dead node never ends. Later scans find whatever a controller still makes.

@@ -25,6 +25,7 @@ const retainedMark = "decom/retained"
 func (c *Cluster) ReclaimPolicies(cluster func() string) activities.Kind {
 	return activities.Kind{
 		Name: ReclaimPolicyKind, Activity: "RetainVolume", UndoActivity: "RestoreReclaimPolicy", Typical: time.Second,
+		Doing: "setting to Retain",
 		// Setting it twice is harmless, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for the API.

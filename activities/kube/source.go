@@ -126,6 +126,7 @@ func (c *Cluster) SourceObjects(balancers func(*activities.Scan) map[string]*pb.
 func (c *Cluster) SourceObjectsOf(balancers func(*activities.Scan) func(Source) *pb.Resource) activities.Kind {
 	return activities.Kind{
 		Name: SourceKind, Activity: "DeleteBalancerSource", Typical: time.Second,
+		Doing: "deleting",
 		// It is deleted by UID, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// If the object stays and its balancer comes back, a later scan finds that.

@@ -29,6 +29,7 @@ func (d *Deletion) finalizerKind(cloudKinds []string) activities.Kind {
 	var releasing sync.Mutex
 	return activities.Kind{
 		Name: FinalizerKind, Activity: "ReleaseFinalizer", Typical: lastChance, Rescan: true,
+		Doing: "releasing",
 		// The patch names the object's UID, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for the management cluster.

@@ -34,6 +34,7 @@ func (d *Deletion) handoverKind() activities.Kind {
 	h := &handover{Deletion: d, stirredAt: time.Now()}
 	return activities.Kind{
 		Name: HandoverKind, Activity: "DeleteThroughManager", Typical: time.Minute, Rescan: true, Vital: true,
+		Doing: "started",
 		// The longest wait of a deletion, so several workers may come and go during it.
 		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// It ends sooner by itself, unless the manager keeps making progress.

@@ -19,6 +19,7 @@ func (d *Deletion) hookKind() activities.Kind {
 	var seen *Record
 	return activities.Kind{
 		Name: HookKind, Activity: "AwaitDeletionHook", Typical: time.Second, Rescan: true, Vital: true,
+		Doing: "waiting",
 		// A retry only rejoins the wait.
 		Policy: activities.Retry(time.Second, 30*time.Second, 20),
 		// It blocks sooner by itself, and names the hook.

@@ -27,6 +27,7 @@ type Switch struct {
 func (d *Deletion) Switches(find func(context.Context, *activities.Scan) (*Switch, error)) activities.Kind {
 	return activities.Kind{
 		Name: SwitchKind, Activity: "SwitchOffInManager", UndoActivity: "SwitchOnInManager", Typical: time.Second, Vital: true, Safeguard: true,
+		Doing: "setting",
 		// The patch names the object's UID, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
 		// It waits only for the management cluster.

@@ -2282,7 +2282,9 @@ type Claim struct {
 	// step only after that work has ended, and cannot be kept from it.
 	LeftTo string `protobuf:"bytes,17,opt,name=left_to,json=leftTo,proto3" json:"left_to,omitempty"`
 	// A preparation that has got so far that its subject need not wait for its end.
-	Overlaps      bool `protobuf:"varint,18,opt,name=overlaps,proto3" json:"overlaps,omitempty"`
+	Overlaps bool `protobuf:"varint,18,opt,name=overlaps,proto3" json:"overlaps,omitempty"`
+	// What its step does, such as "stopping", where "deleting" would mislead.
+	Doing         string `protobuf:"bytes,19,opt,name=doing,proto3" json:"doing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2441,6 +2443,13 @@ func (x *Claim) GetOverlaps() bool {
 		return x.Overlaps
 	}
 	return false
+}
+
+func (x *Claim) GetDoing() string {
+	if x != nil {
+		return x.Doing
+	}
+	return ""
 }
 
 type Evidence struct {
@@ -2836,7 +2845,7 @@ const file_decom_v1_deletion_proto_rawDesc = "" +
 	"\bforecast\x18\x1f \x01(\v2\x12.decom.v1.ForecastR\bforecast\"h\n" +
 	"\bForecast\x12/\n" +
 	"\x05start\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x05start\x12+\n" +
-	"\x03end\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03end\"\xbc\x04\n" +
+	"\x03end\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x03end\"\xd2\x04\n" +
 	"\x05Claim\x12\x14\n" +
 	"\x05holds\x18\x01 \x03(\tR\x05holds\x12\x1a\n" +
 	"\bprepares\x18\x02 \x01(\tR\bprepares\x12\x16\n" +
@@ -2860,7 +2869,8 @@ const file_decom_v1_deletion_proto_rawDesc = "" +
 	"\x04late\x18\x0f \x01(\bR\x04late\x12\x18\n" +
 	"\aroutine\x18\x10 \x01(\bR\aroutine\x12\x17\n" +
 	"\aleft_to\x18\x11 \x01(\tR\x06leftTo\x12\x1a\n" +
-	"\boverlaps\x18\x12 \x01(\bR\boverlaps\x1a8\n" +
+	"\boverlaps\x18\x12 \x01(\bR\boverlaps\x12\x14\n" +
+	"\x05doing\x18\x13 \x01(\tR\x05doing\x1a8\n" +
 	"\n" +
 	"FactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
