@@ -124,7 +124,7 @@ func (s *Scan) unreadable(kind Kind, err error) *pb.Blocker {
 		blocker.Flags = []string{"--skip-kind", kind.Name}
 	}
 	// Once work has begun, expired credentials cost time, not the approval.
-	blocker.StopsEverything = kind.Vital && !s.started
+	blocker.StopsEverything = (kind.Vital || kind.Gate) && !s.started
 	return blocker
 }
 

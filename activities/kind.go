@@ -33,6 +33,8 @@ type Kind struct {
 	// Undo reverses Delete, for kinds with an UndoActivity.
 	Undo func(context.Context, *pb.Resource) error
 
+	// Gate kinds look for a reason to touch nothing, so nothing starts while one cannot be read and is not skipped.
+	Gate bool
 	// Doing says in the progress what Delete does, if that is not to delete something.
 	Doing string
 	// Patience is how long the runner waits before it says that a person should look.

@@ -115,6 +115,9 @@ func (s *Scan) First() bool { return len(s.recorded) == 0 }
 // Started reports whether any step has begun.
 func (s *Scan) Started() bool { return s.started }
 
+// Resuming reports whether the deletion may have stood still since the last scan.
+func (s *Scan) Resuming() bool { return s.in.GetResuming() }
+
 // Refused reports whether a step has given up on something that is still to go.
 func (s *Scan) Refused() bool { return s.refused }
 

@@ -30,7 +30,7 @@ func googleRole(t *testing.T, name string) []byte {
 	return document
 }
 
-func eachScenario(t *testing.T, test func(t *testing.T, name string, scenario *cloudsim.Scenario)) {
+func allScenarios(t *testing.T) (scenarios []*cloudsim.Scenario) {
 	t.Helper()
 	paths, err := filepath.Glob("../scenarios/*.yaml")
 	require.NoError(t, err)
@@ -38,6 +38,14 @@ func eachScenario(t *testing.T, test func(t *testing.T, name string, scenario *c
 	for _, path := range paths {
 		scenario, err := cloudsim.Load(path)
 		require.NoError(t, err)
+		scenarios = append(scenarios, scenario)
+	}
+	return scenarios
+}
+
+func eachScenario(t *testing.T, test func(t *testing.T, name string, scenario *cloudsim.Scenario)) {
+	t.Helper()
+	for _, scenario := range allScenarios(t) {
 		t.Run(scenario.Name, func(t *testing.T) {
 			t.Parallel()
 			test(t, scenario.Name, scenario)

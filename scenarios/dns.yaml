@@ -23,3 +23,13 @@ variants:
   private:
     clusters:
       shop: {endpoint: refuse}
+  zones-unread:
+    about: A record that outlived its balancer could be taken over, so the balancers stay while the zones cannot be listed.
+    clusters:
+      shop: {endpoint: refuse}
+    principals: {default: {deny: [{action: "route53:ListHostedZones"}]}}
+    expect:
+      exit: [3]
+      mentions: [ListHostedZones]
+      stay: [shop/balancers]
+      either: [shop, shop/balancers/web/nodes-rule, shop/balancers/legacy/nodes-rule, shop/balancers/orders/nodes-rule]

@@ -15,3 +15,7 @@ variants:
     args: [delete, eks, shop, --region, us-west-2, --yes, --override-protection]
     expect:
       gone: [shop]
+  unread:
+    about: The protection cannot be read, so it may be on.
+    principals: {default: {deny: [{action: "elasticloadbalancing:DescribeLoadBalancerAttributes"}]}}
+    expect: {exit: [3], mentions: [DescribeLoadBalancerAttributes], untouched: true}

@@ -82,7 +82,9 @@ func (d *deletion) scan(ctx workflow.Context, verify bool) error {
 	d.stale = false
 	d.scans++
 	ctx = workflow.WithActivityOptions(ctx, d.activityOptions(readPolicy, d.scanPurpose()))
-	input := &pb.ScanInput{Identity: d.GetIdentity(), Options: d.GetOptions(), Verify: verify, Unchecked: d.GetUnchecked()}
+	// A scan that leaves reads out would forget that one of them has just failed.
+	incomplete := slices.ContainsFunc(d.scanBlockers, func(blocker *pb.Blocker) bool { return blocker.GetResource() == "" })
+	input := &pb.ScanInput{Identity: d.GetIdentity(), Options: d.GetOptions(), Verify: verify || incomplete, Resuming: !d.underWay, Unchecked: d.GetUnchecked()}
 	// A replay sends nothing, and encoding the record for each scan would be most of its cost.
 	if !workflow.IsReplaying(ctx) {
 		input.Recorded, input.Slack = d.recorded(), d.scanSlack(ctx)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 )
 
 // OtherClusterKind is another EKS cluster in the region.
@@ -24,18 +25,21 @@ func (s *Scope) OtherClusters() activities.Kind {
 }
 
 func (s *Scope) findOtherClusters(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
-	if len(scan.Owned(RoleKind, VPCKind)) == 0 {
+	owned := scan.Owned(RoleKind, VPCKind)
+	if len(owned) == 0 {
 		return nil, nil
 	}
 	// Reading them all takes several calls each, so a rescan asks only about those that were in the way.
+	afresh := !scan.Started() || scan.Resuming() || scan.Verifying() ||
+		slices.ContainsFunc(owned, func(r *pb.Resource) bool { return !plan.Owned(scan.Recorded(r.GetKey())) })
 	names := mapped(scan.RecordedOf(OtherClusterKind), (*pb.Resource).GetName)
-	if !scan.Started() {
+	if afresh {
 		var err error
 		if names, err = s.listClusters(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if s.wholeCluster() && !scan.Started() && len(names) > mostReadAlone {
+	if s.wholeCluster() && afresh && len(names) > mostReadAlone {
 		return s.surveyOtherClusters(ctx)
 	}
 	if s.wholeCluster() {

@@ -52,7 +52,7 @@ func (s *Scope) Protections() activities.Kind {
 	}
 	return activities.Kind{
 		Name: ProtectionKind, Activity: "LiftProtection", UndoActivity: "RestoreProtection", Typical: time.Second,
-		Doing: "lifting",
+		Doing: "lifting", Gate: true,
 		// Restoring must outlast the update that lifting began, so it retries for some minutes.
 		Policy:  activities.Retry(time.Second, 30*time.Second, 15),
 		MayHold: slices.Collect(maps.Keys(s.protections())),
@@ -89,7 +89,7 @@ func (s *Scope) findProtectionsOf(ctx context.Context, scan *activities.Scan, ki
 	// There may be a thousand instances. Auto Scaling terminates its own whatever
 	// their setting, and the rest are asked about again only if one has refused to go.
 	subjects := slices.DeleteFunc(scan.Owned(kind), func(r *pb.Resource) bool {
-		asked := scan.Started() && scan.Recorded(r.GetKey()) != nil && r.GetStatus() != pb.Status_STATUS_BLOCKED &&
+		asked := scan.Started() && !scan.Verifying() && scan.Recorded(r.GetKey()) != nil && r.GetStatus() != pb.Status_STATUS_BLOCKED &&
 			scan.Recorded(plan.Key(ProtectionKind, r.GetId())) == nil
 		return r.GetKind() == InstanceKind && (r.GetParent() != "" || asked)
 	})

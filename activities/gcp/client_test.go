@@ -175,7 +175,7 @@ func TestAPatchHasOneKeyAndLosesNoField(t *testing.T) {
 
 func TestDecomDoesNotDeleteTheClusterThatItRunsIn(t *testing.T) {
 	const issuer = "https://container.googleapis.com/v1/projects/acme/locations/us-east1/clusters/shop"
-	assert.Len(t, shop(nil).CheckNotInside(issuer), 1)
-	assert.Empty(t, shop(nil).CheckNotInside(issuer+"-2"))
-	assert.Empty(t, shop(nil).CheckNotInside(""))
+	assert.Len(t, shop(nil).CheckNotInside(t.Context(), issuer), 1)
+	assert.Empty(t, shop(nil).CheckNotInside(t.Context(), issuer+"-2"))
+	assert.Empty(t, shop(nil).CheckNotInside(t.Context(), ""))
 }

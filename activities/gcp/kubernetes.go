@@ -114,8 +114,11 @@ func (s *Scope) NodesToDrain(scan *activities.Scan) []kube.Nodes {
 
 // CheckNotInside refuses to delete the cluster that this process runs in: it
 // would die halfway, with nobody left to finish.
-func (s *Scope) CheckNotInside(issuer string) []*pb.Blocker {
-	if !strings.HasPrefix(issuer, "https://container.googleapis.com/") || !s.names(parseClusterLink(issuer)) || s.pin(pinAbsent) != "" {
+func (s *Scope) CheckNotInside(ctx context.Context, issuer string) []*pb.Blocker {
+	if !strings.HasPrefix(issuer, "https://container.googleapis.com/") || s.pin(pinAbsent) != "" {
+		return nil
+	}
+	if inside, unknown := s.names(ctx, parseClusterLink(issuer)); !inside && unknown == nil {
 		return nil
 	}
 	return []*pb.Blocker{{

@@ -72,17 +72,15 @@ func (s *Scope) findMemberships(ctx context.Context, scan *activities.Scan) ([]*
 	memberships, err := s.candidates(ctx, scan, joined)
 	var found []*pb.Resource
 	for _, membership := range memberships {
-		link, cluster := ParseLink(membership.Name), ClusterOf(membership)
+		link := ParseLink(membership.Name)
 		isJoined := SameMember(link, joined)
-		// The cluster's own word settles a project number that could not be looked up.
-		if isJoined && isNumber(cluster.Project) && s.pin(pinProjectNumber) == "" {
-			cluster.Project = s.cluster.Project
-		}
+		// The cluster's own word, or its UID, settles a project number that cannot be looked up.
+		names, unknown := s.names(ctx, ClusterOf(membership))
 		r := newResource(scan, MembershipKind, link, membership.UniqueId)
 		created, _ := time.Parse(time.RFC3339, membership.CreateTime) // an unreadable time counts as old
 		system := s.recall(scan, pinSystemUID)
 		switch {
-		case !s.names(cluster):
+		case !names && unknown == nil:
 			continue
 		case named.namesake != nil && (provedBefore(scan, r) == nil || SameMember(link, membershipOf(named.namesake))):
 			r.Description = "it may be that of the new cluster of this name"
@@ -94,6 +92,8 @@ func (s *Scope) findMemberships(ctx context.Context, scan *activities.Scan) ([]*
 			r.Evidence = Evidence(pb.Basis_BASIS_SERVICE, "it names the cluster, and has the UID of its kube-system namespace")
 		case s.olderThanCluster(created):
 			r.Description = "it names the cluster, but is older"
+		case unknown != nil:
+			s.perhapsOurs(r, unknown)
 		default:
 			r.Evidence, r.Claim.Unanchored = Evidence(pb.Basis_BASIS_MARK, "it names the cluster"), !s.anchored()
 		}

@@ -22,6 +22,8 @@ type owner struct {
 	// own has the evidence for each of the cluster's marks, and rivals what shows that another cluster uses a mark.
 	own    map[Mark]*pb.Evidence
 	rivals map[Mark]string
+	// unsettled says why a cluster's path could be neither matched nor ruled out.
+	unsettled map[Mark]error
 	// endpointGroups has the Service of each NEG that the cluster records, by the NEG's id.
 	endpointGroups map[string]string
 	// blind says that the ids inside the cluster were never read.
@@ -29,7 +31,7 @@ type owner struct {
 }
 
 func (s *Scope) newOwner(ctx context.Context, scan *activities.Scan, parts []*part) (*owner, error) {
-	o := &owner{Scope: s, scan: scan, nodes: everNodes(scan), tags: map[string]bool{}, own: map[Mark]*pb.Evidence{}, rivals: map[Mark]string{}}
+	o := &owner{Scope: s, scan: scan, nodes: everNodes(scan), tags: map[string]bool{}, own: map[Mark]*pb.Evidence{}, rivals: map[Mark]string{}, unsettled: map[Mark]error{}}
 	var err error
 	if o.named, err = s.namedCluster(ctx); err != nil {
 		return nil, err
@@ -51,6 +53,7 @@ func (s *Scope) newOwner(ctx context.Context, scan *activities.Scan, parts []*pa
 	for _, p := range parts {
 		o.learnFrom(p)
 	}
+	o.learnFromGateways(ctx, slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return p.mark.Scheme != ByClusterName }))
 	return o, nil
 }
 
@@ -80,9 +83,6 @@ func (o *owner) isOurTag(text string) bool {
 // learnFrom takes a mark from a part that its controller pointed at a cluster's
 // nodes. That proves the mark of a Service that has gone, or that cannot be read.
 func (o *owner) learnFrom(p *part) {
-	if p.mark.Scheme == ByClusterName {
-		o.learnGatewayHash(p)
-	}
 	if p.mark == (Mark{}) || p.mark.Scheme == ByClusterName {
 		return
 	}
@@ -110,13 +110,26 @@ func gatewayHash(p *part) Mark {
 	return Mark{ByGateway, gatewayPattern.FindStringSubmatch(p.Link.Name)[1]}
 }
 
-// learnGatewayHash proves a Gateway's firewall rule, which has the hash and no description.
-func (o *owner) learnGatewayHash(p *part) {
-	hash := gatewayHash(p)
-	if o.evidenceFor(p) != nil && o.doubt(p) == "" {
-		o.own[hash] = Evidence(pb.Basis_BASIS_MARK, "named with the hash of the cluster's Gateways")
-	} else {
-		o.rivals[hash] = p.Link.Name + ", which is another cluster's"
+// learnFromGateways matches the paths in their parts' descriptions. Where the project's number
+// cannot be looked up, an earlier proof or a firewall rule for the nodes with the same hash stands in.
+func (o *owner) learnFromGateways(ctx context.Context, parts []*part) {
+	for _, p := range parts {
+		hash := gatewayHash(p)
+		switch names, unknown := o.names(ctx, ParseLink(p.mark.Value)); {
+		case o.named.namesake != nil:
+		case names, unknown != nil && (provedBefore(o.scan, p.r) != nil || o.own[hash] != nil && o.rivals[hash] == ""):
+			o.own[p.mark] = Evidence(pb.Basis_BASIS_MARK, "the Gateway controller's description names the cluster")
+		case unknown != nil && o.doubt(p) == "":
+			o.unsettled[p.mark] = unknown
+		}
+	}
+	// A Gateway's firewall rule has the hash and no description.
+	for _, p := range parts {
+		if hash := gatewayHash(p); o.own[p.mark] != nil && o.doubt(p) == "" {
+			o.own[hash] = Evidence(pb.Basis_BASIS_MARK, "named with the hash of the cluster's Gateways")
+		} else if o.unsettled[p.mark] == nil {
+			o.rivals[hash] = p.Link.Name + ", which is another cluster's"
+		}
 	}
 }
 
@@ -137,8 +150,6 @@ func (o *owner) evidenceFor(p *part) *pb.Evidence {
 		return Evidence(pb.Basis_BASIS_MARK, "the route to the pods of node %s", ParseLink(p.NextHopInstance).Name)
 	case p.r.GetKind() == EndpointGroupKind && p.Description == "" && o.endpointGroups[p.ID] != "":
 		return Evidence(pb.Basis_BASIS_SERVICE, "the cluster's NEG controller records its id")
-	case p.mark.Scheme == ByClusterName && o.names(ParseLink(p.mark.Value)) && o.named.namesake == nil:
-		return Evidence(pb.Basis_BASIS_MARK, "the Gateway controller's description names the cluster")
 	}
 	return o.own[p.mark]
 }
@@ -171,6 +182,8 @@ func (o *owner) judge(p *part) {
 		r.Description = join(r.GetDescription(), evidence.GetDetail()+", but "+o.doubt(p))
 	case evidence != nil:
 		r.Evidence, r.Claim.Unanchored = evidence, !o.anchored()
+	case o.unsettled[p.mark] != nil && o.doubt(p) == "":
+		o.perhapsOurs(r, o.unsettled[p.mark])
 	case slices.ContainsFunc(p.TargetTags, o.isOurTag):
 		r.Description = "it targets the cluster's nodes, but GKE did not make it"
 	default:

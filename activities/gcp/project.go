@@ -25,7 +25,7 @@ const courtesyTimeout = 5 * time.Second
 
 func (g *Google) project(ctx context.Context, project string) (*cloudresourcemanager.Project, error) {
 	const permission = "resourcemanager.projects.get"
-	return attempt(ctx, g.limiter(project, permission, false), permission, func(ctx context.Context) (*cloudresourcemanager.Project, error) {
+	return read(ctx, g, project, permission, func(ctx context.Context) (*cloudresourcemanager.Project, error) {
 		return g.projects.Get(project).Context(ctx).Do()
 	})
 }
@@ -44,15 +44,40 @@ func (g *Google) ProjectID(ctx context.Context, project string) (string, error) 
 	return found.ProjectId, nil
 }
 
-// projectNumber returns "" if Resource Manager will not say.
-func (g *Google) projectNumber(ctx context.Context, project string) string {
+func (g *Google) projectNumber(ctx context.Context, project string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
 	defer cancel()
 	found, err := g.project(ctx, project)
 	if err != nil {
-		return ""
+		return "", err
 	}
-	return strconv.FormatInt(found.ProjectNumber, 10)
+	return strconv.FormatInt(found.ProjectNumber, 10), nil
+}
+
+// names reports whether a link is to a cluster of this name, whichever way it spells
+// the project. It fails if only the project's number could tell, and that cannot be had.
+func (s *Scope) names(ctx context.Context, link Link) (bool, error) {
+	project := link.Project
+	if link.Project = s.cluster.Project; link != s.cluster {
+		return false, nil
+	}
+	if project == s.cluster.Project || !isNumber(project) {
+		return project == s.cluster.Project, nil
+	}
+	number, err := s.number.Get(func() (string, error) { return s.projectNumber(ctx, s.cluster.Project) })
+	return project == number, err
+}
+
+// perhapsOurs keeps a deletion from ending while r, which names a cluster like this one, may be left of it.
+func (s *Scope) perhapsOurs(r *pb.Resource, lookup error) {
+	r.Description = join(r.GetDescription(), "it names a cluster like this one, in a project that it gives only by number")
+	if !s.wanted(r) {
+		r.Claim.Blocker = &pb.Blocker{
+			Holder:  r.GetId(),
+			Message: fmt.Sprintf("%s %s may be the cluster's, but the project's number cannot be looked up: %s", r.GetKind(), r.GetId(), Classify(lookup).Message),
+			Remedy:  "let decom read the project; or delete it too with --include, or keep it", Flags: []string{"--keep", r.GetId()},
+		}
+	}
 }
 
 // Permissions is the kind that stands for CheckPermissions.

@@ -21,11 +21,10 @@ import (
 // The keys of an identity's pins. They are stored in histories and receipts.
 const (
 	// PinEndpoint is the address of the cluster's Kubernetes API, as GKE gives it.
-	PinEndpoint      = "endpoint"
-	pinClusterID     = "cluster-id"
-	pinNetwork       = "network"
-	pinMembership    = "membership"
-	pinProjectNumber = "project-number"
+	PinEndpoint   = "endpoint"
+	pinClusterID  = "cluster-id"
+	pinNetwork    = "network"
+	pinMembership = "membership"
 	// The ids that the cluster's controllers put in names. Only its Kubernetes API has them.
 	pinSystemUID  = "kube-system-uid"
 	pinIngressUID = "ingress-uid"
@@ -46,6 +45,7 @@ type Scope struct {
 	Inside *kube.Cluster
 
 	started   Operations
+	number    activities.Once[string]
 	named     activities.Once[namedCluster]
 	clusters  activities.Once[[]*container.Cluster]
 	instances activities.Once[[]*Item]
@@ -80,20 +80,10 @@ func (s *Scope) olderThanCluster(created time.Time) bool {
 	return s.anchored() && created.Before(s.identity.GetCreatedAt().AsTime().Truncate(time.Second))
 }
 
-// names reports whether a link is to a cluster of this name, whichever way it spells the project.
-func (s *Scope) names(link Link) bool {
-	if link.Project != "" && link.Project == s.pin(pinProjectNumber) {
-		link.Project = s.cluster.Project
-	}
-	return link == s.cluster
-}
-
 // Pin records the incarnation of target that exists now. If it is gone, an earlier deletion's identity stands in.
 func Pin(ctx context.Context, g *Google, target *pb.Target, earlier *pb.Identity) (*pb.Identity, error) {
 	identity := &pb.Identity{Target: target, Pins: map[string]string{}}
 	s, pins := NewScope(g, identity, nil), identity.GetPins()
-	number := make(chan string, 1)
-	go func() { number <- g.projectNumber(ctx, s.cluster.Project) }()
 	cluster, err := g.Cluster(ctx, s.cluster)
 	switch {
 	case err != nil:
@@ -111,7 +101,6 @@ func Pin(ctx context.Context, g *Google, target *pb.Target, earlier *pb.Identity
 	if earlier != nil {
 		pins[pinSeenBefore] = "true"
 	}
-	pins[pinProjectNumber] = cmp.Or(<-number, pins[pinProjectNumber])
 	maps.DeleteFunc(pins, func(_, value string) bool { return value == "" })
 	return identity, nil
 }

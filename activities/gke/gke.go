@@ -53,7 +53,7 @@ func (t *Target) Open(ctx context.Context, identity *pb.Identity, options *pb.Op
 	return &activities.Session{
 		Kinds: kinds, Guard: scope.Guard, NotFound: scope.NotFound,
 		Check: func(ctx context.Context, scan *activities.Scan, resources []*pb.Resource) []*pb.Blocker {
-			return append(scope.CheckNotInside(kube.OwnIssuer()), google.CheckPermissions(ctx, scan, options, kinds, resources)...)
+			return append(scope.CheckNotInside(ctx, kube.OwnIssuer()), google.CheckPermissions(ctx, scan, options, kinds, resources)...)
 		},
 	}, nil
 }

@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
 
 	"github.com/decom-project/decom/activities"
 )
@@ -83,5 +85,27 @@ func TestOnlyAWebhooksFailureBlocksAWrite(t *testing.T) {
 		problem, ok := errors.AsType[*activities.Error](classifyWrite(apierrors.NewInternalError(errors.New(message))))
 		require.True(t, ok)
 		assert.Equal(t, class, problem.Class, message)
+	}
+}
+
+func TestOnlyAGroupThatMattersMustAnswer(t *testing.T) {
+	for down, matters := range map[string]bool{"metrics.k8s.io": false, "cluster.x-k8s.io": true} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			switch r.URL.Path {
+			case "/api":
+				fmt.Fprint(w, `{}`)
+			case "/apis":
+				fmt.Fprintf(w, `{"groups":[{"name":%q,"versions":[{"groupVersion":"%[1]s/v1","version":"v1"}]}]}`, down)
+			default:
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+		}))
+		t.Cleanup(server.Close)
+		c := NewCluster(func(context.Context) (*rest.Config, error) { return &rest.Config{Host: server.URL}, nil }, nil, true)
+		api, err := c.connect(t.Context())
+		require.NoError(t, err)
+		_, err = c.listManaged(t.Context(), api)
+		assert.Equal(t, matters, err != nil, "%s: %v", down, err)
 	}
 }

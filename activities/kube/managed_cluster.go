@@ -23,7 +23,7 @@ var managedClusters = []schema.GroupResource{{Group: "cluster.x-k8s.io", Resourc
 // What it manages would run on, with nothing left that knows how to delete it.
 func (c *Cluster) ManagedClusters() activities.Kind {
 	return activities.Kind{
-		Name: ManagedClusterKind,
+		Name: ManagedClusterKind, Gate: true,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			if scan.Started() || slices.Contains(c.options.GetSkipKinds(), ManagedClusterKind) {
 				return nil, nil
@@ -42,7 +42,7 @@ func (c *Cluster) ManagedClusters() activities.Kind {
 }
 
 func (c *Cluster) listManaged(ctx context.Context, api *clients) (names []string, err error) {
-	served, err := c.served(api)
+	served, err := c.served(api, among(managedClusters))
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,9 @@ package kube
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -87,14 +88,31 @@ type servedResource struct {
 	metav1.APIResource
 }
 
-// served lists the preferred version of each resource that can be listed. An
-// aggregated API that is down, as metrics often is, does not matter here.
-func (c *Cluster) served(api *clients) ([]servedResource, error) {
-	return c.resources.Get(func() ([]servedResource, error) {
-		lists, err := api.Discovery().ServerPreferredResources()
-		if _, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); err != nil && !partial {
-			return nil, err
+func among(resources []schema.GroupResource) func(group string) bool {
+	return func(group string) bool {
+		return slices.ContainsFunc(resources, func(resource schema.GroupResource) bool { return resource.Group == group })
+	}
+}
+
+// served lists the preferred version of each resource that can be listed. Only a
+// group that matters must answer, since an aggregated API such as metrics is often down.
+func (c *Cluster) served(api *clients, matters func(group string) bool) ([]servedResource, error) {
+	served, err := c.discover(api)
+	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	if !partial {
+		return served, err
+	}
+	for version, err := range failed {
+		if matters(version.Group) {
+			return nil, fmt.Errorf("%s: %w", version, err)
 		}
+	}
+	return served, nil
+}
+
+func (c *Cluster) discover(api *clients) ([]servedResource, error) {
+	return c.resources.Get(func() ([]servedResource, error) {
+		lists, failure := api.Discovery().ServerPreferredResources()
 		var served []servedResource
 		for _, group := range discovery.FilteredBy(discovery.SupportsAllVerbs{Verbs: []string{"list"}}, lists) {
 			version, err := schema.ParseGroupVersion(group.GroupVersion)
@@ -105,7 +123,7 @@ func (c *Cluster) served(api *clients) ([]servedResource, error) {
 				served = append(served, servedResource{version.WithResource(resource.Name), resource})
 			}
 		}
-		return served, nil
+		return served, failure
 	})
 }
 

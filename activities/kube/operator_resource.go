@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -17,6 +18,12 @@ import (
 // OperatorResourceKind is a cloud resource that Crossplane or ACK manages from the cluster.
 const OperatorResourceKind = "operator-resource"
 
+const ackGroups = ".services.k8s.aws"
+
+func ofOperator(group string) bool {
+	return strings.HasSuffix(group, ackGroups) || strings.HasSuffix(group, ".crossplane.io") || strings.HasSuffix(group, ".upbound.io")
+}
+
 // OperatorResources is the kind that lists them. They outlive the cluster with
 // nothing to manage them, and decom cannot tell whether they hold data.
 func (c *Cluster) OperatorResources() activities.Kind {
@@ -28,13 +35,20 @@ func (c *Cluster) OperatorResources() activities.Kind {
 			if scan.Started() {
 				return nil, nil
 			}
-			return look(ctx, c, scan, "Crossplane's and ACK's objects", func(api *clients) ([]*pb.Resource, error) { return c.findOperated(ctx, api) })
+			const what = "Crossplane's and ACK's objects"
+			found, err := look(ctx, c, scan, what, func(api *clients) ([]*pb.Resource, error) { return c.findOperated(ctx, api) })
+			// A blocker would be gone with the next scan, and the receipt would not say what it lacks.
+			if problem, ok := errors.AsType[*activities.Error](err); ok && (problem.Class != activities.Wait || scan.OutOfPatience()) {
+				scan.Unchecked("%s: %s", what, problem.Message)
+				return found, nil
+			}
+			return found, err
 		},
 	}
 }
 
 func (c *Cluster) findOperated(ctx context.Context, api *clients) ([]*pb.Resource, error) {
-	served, err := c.served(api)
+	served, err := c.served(api, ofOperator)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +56,7 @@ func (c *Cluster) findOperated(ctx context.Context, api *clients) ([]*pb.Resourc
 	var group errgroup.Group
 	group.SetLimit(parallelCalls)
 	for i, resource := range served {
-		if !slices.Contains(resource.Categories, "managed") && !strings.HasSuffix(resource.GroupVersionResource.Group, ".services.k8s.aws") {
+		if !slices.Contains(resource.Categories, "managed") && !strings.HasSuffix(resource.GroupVersionResource.Group, ackGroups) {
 			continue
 		}
 		group.Go(func() error {

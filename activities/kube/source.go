@@ -68,7 +68,7 @@ func (c *Cluster) Sources(ctx context.Context, scan *activities.Scan) ([]Source,
 }
 
 func (c *Cluster) listSources(ctx context.Context, api *clients) ([]Source, error) {
-	served, err := c.served(api)
+	served, err := c.served(api, among(sourceResources))
 	if err != nil {
 		return nil, err
 	}

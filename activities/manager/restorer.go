@@ -25,7 +25,7 @@ var (
 
 func (d *Deletion) restorerKind() activities.Kind {
 	return activities.Kind{
-		Name: RestorerKind,
+		Name: RestorerKind, Gate: true,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			record, err := d.Record(ctx)
 			// A record that cannot be read is a blocker already.
@@ -33,13 +33,13 @@ func (d *Deletion) restorerKind() activities.Kind {
 				return nil, nil //nolint:nilerr // see above
 			}
 			top := record.Top
-			owner := cmp.Or(controllerOf(record, top), d.fluxOwner(ctx, top), d.argoOwner(ctx, top))
-			if owner != "" {
+			argo, err := d.argoOwner(ctx, top)
+			if owner := cmp.Or(controllerOf(record, top), d.fluxOwner(ctx, top), argo); owner != "" {
 				scan.Block(Objection(
 					"take it out of there or suspend that; if it will not restore it, add --skip-kind "+RestorerKind,
 					"%s would restore %s, and a new cluster would be built", owner, top))
 			}
-			return nil, nil
+			return nil, err
 		},
 	}
 }
@@ -66,23 +66,27 @@ func (d *Deletion) fluxOwner(ctx context.Context, o *Object) string {
 	return ""
 }
 
-func (d *Deletion) argoOwner(ctx context.Context, o *Object) string {
+func (d *Deletion) argoOwner(ctx context.Context, o *Object) (string, error) {
 	tracked, _, _ := strings.Cut(o.GetAnnotations()["argocd.argoproj.io/tracking-id"], ":")
 	// Argo CD may run in another cluster, so its own marks count even with no Application here.
 	if name := cmp.Or(tracked, o.GetLabels()["argocd.argoproj.io/instance"]); name != "" {
-		return "Argo CD's Application " + name
+		return "Argo CD's Application " + name, nil
 	}
 	// Helm charts set this label too.
 	name := o.GetLabels()["app.kubernetes.io/instance"]
-	if owners, _ := d.named(ctx, application, "", name); slices.ContainsFunc(owners, func(owner *Object) bool { return !owner.Deleting() }) {
-		return "Argo CD's Application " + name
+	if name == "" {
+		return "", nil
 	}
-	return ""
+	owners, err := d.API.List(ctx, application, "", Named(name))
+	if slices.ContainsFunc(owners, func(owner *Object) bool { return !owner.Deleting() }) {
+		return "Argo CD's Application " + name, nil
+	}
+	return "", err
 }
 
 // named is not seen if the kind cannot be read here: its controller may run in another cluster.
 func (d *Deletion) named(ctx context.Context, kind schema.GroupKind, namespace, name string) (objects []*Object, seen bool) {
-	if served, _ := d.API.Serves(ctx, kind); !served || name == "" {
+	if served, _ := d.API.Serves(ctx, kind); !served {
 		return nil, false
 	}
 	objects, err := d.API.List(ctx, kind, namespace, Named(name))

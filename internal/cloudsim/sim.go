@@ -56,6 +56,8 @@ type Options struct {
 	ReadOnly bool
 	// Policy is an IAM policy document, and all that the default principal may do.
 	Policy []byte
+	// Deny takes more actions, or Google's permissions, from the default principal.
+	Deny []string
 	// Latency is the real time added to each call of AWS or of a cluster's Kubernetes API.
 	Latency time.Duration
 	// Role is the same for Google Cloud: a custom role in gcloud's YAML.
@@ -132,6 +134,9 @@ func (s *Sim) start(ctx context.Context) (err error) {
 		for _, p := range s.world.Principals {
 			if p.Name == scenario.Default {
 				p.Policy = policy
+				for _, action := range s.options.Deny {
+					p.Denials = append(slices.Clip(p.Denials), cloud.Denial{Action: action})
+				}
 			}
 		}
 		s.floor = s.computeFloor()

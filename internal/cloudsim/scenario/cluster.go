@@ -15,6 +15,8 @@ type Cluster struct {
 	Name string `json:"name"`
 	// NoStacks means that it was not made by eksctl: its roles and network are the user's.
 	NoStacks bool `json:"noStacks"`
+	// Role is the label of a role for its control plane to use in place of its own.
+	Role string `json:"role"`
 	// Network is the label of a network, or of a cluster whose network it shares.
 	Network     string             `json:"network"`
 	Endpoint    cloud.Reachability `json:"endpoint"`
@@ -85,7 +87,14 @@ func (b *Builder) addCluster(label string, spec Cluster) {
 		c.network = b.network(spec.Network)
 	}
 	b.networks[label] = c.network
-	c.addControlPlaneAs(c.stack.addRole("ServiceRole", trustService("eks"), "AmazonEKSClusterPolicy"))
+	var role *cloud.Role
+	if spec.Role != "" {
+		role = lookup[*cloud.Role](b, spec.Role)
+	}
+	if role == nil {
+		role = c.stack.addRole("ServiceRole", trustService("eks"), "AmazonEKSClusterPolicy")
+	}
+	c.addControlPlaneAs(role)
 	c.addFargate()
 	if spec.AutoMode {
 		c.addAutoMode()
