@@ -57,6 +57,8 @@ func TestTheDocsListEveryKind(t *testing.T) {
 		documented = append(documented, row[1]+": "+row[2])
 	}
 	for _, kind := range slices.Concat(slices.Collect(maps.Values(catalogues))...) {
+		stopsAll := regexp.MustCompile("(?m)^\\| `" + kind.Name + "` .*blocks everything").Match(page)
+		assert.Equal(t, stopsAll, kind.Gate, "%s must stop everything while it cannot be read, too", kind.Name)
 		actual = append(actual, kind.Name+": "+cmp.Or(strings.Trim(kind.Activity+", "+kind.UndoActivity, ", "), "none"))
 	}
 	assert.ElementsMatch(t, slices.Compact(slices.Sorted(slices.Values(actual))), documented)

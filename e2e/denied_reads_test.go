@@ -23,7 +23,8 @@ var (
 const deniedAtOnce = 4
 
 var (
-	awsRead    = regexp.MustCompile(`\w+:(Describe|List|Get|Simulate)\w+`)
+	// This leaves out the policy simulator, which decom is meant to go on without.
+	awsRead    = regexp.MustCompile(`\w+:(Describe|List|Get)\w+`)
 	googleRead = regexp.MustCompile(`\w+\.\w+\.(get|list)\b`)
 )
 

@@ -83,7 +83,7 @@ func (s *Scope) perhapsOurs(r *pb.Resource, lookup error) {
 // Permissions is the kind that stands for CheckPermissions.
 func Permissions() activities.Kind {
 	return activities.Kind{
-		Name: PermissionKind,
+		Name: PermissionKind, Gate: true,
 		Find: func(context.Context, *activities.Scan) ([]*pb.Resource, error) { return nil, nil },
 	}
 }
