@@ -157,5 +157,5 @@ func (s *Scan) Notice(notice string) {
 	s.notices = append(s.notices, notice)
 }
 
-// Verifying reports whether this is the pass that must take nothing on trust.
-func (s *Scan) Verifying() bool { return s.in.GetVerify() }
+// Thorough reports whether a kind must read everything again: in a verification, and after a failed read.
+func (s *Scan) Thorough() bool { return s.in.GetVerify() || s.in.GetIncomplete() }

@@ -38,6 +38,7 @@ type cloud struct {
 	exists  []string
 	deleted []string
 	scans   int
+	asked   *pb.ScanInput
 	// onScan may change the cloud, or what a scan says of it.
 	onScan func(*pb.ScanResult)
 	broken error
@@ -62,6 +63,7 @@ func (c *cloud) scan(_ context.Context, in *pb.ScanInput) (*pb.ScanResult, error
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.scans++
+	c.asked = in
 	result := &pb.ScanResult{}
 	c.onScan(result)
 	for _, key := range c.exists {
@@ -120,6 +122,21 @@ func TestSuccessNeedsTwoCleanScansInARow(t *testing.T) {
 	require.NoError(t, c.run(true))
 	assert.Equal(t, []string{"cluster", "cluster"}, c.deleted)
 	assert.Equal(t, 9, c.scans, "one more round, and two passes, after the scan with the error")
+}
+
+func TestAReadThatFailsOnlyInVerificationBlocks(t *testing.T) {
+	c := newCloud(t, shopID, "cluster")
+	denied := true
+	c.onScan = func(result *pb.ScanResult) {
+		if denied && c.asked.GetVerify() {
+			result.Blockers = []*pb.Blocker{{Message: "a read failed"}}
+		}
+	}
+	c.at(24*time.Hour, func(progress *pb.Deletion) {
+		assert.Equal(t, pb.State_STATE_BLOCKED, progress.GetState())
+		denied = false
+	})
+	require.NoError(t, c.run(true))
 }
 
 func TestAPlanThatIsApprovedLateIsDiscoveredAgain(t *testing.T) {

@@ -82,9 +82,10 @@ func (d *deletion) scan(ctx workflow.Context, verify bool) error {
 	d.stale = false
 	d.scans++
 	ctx = workflow.WithActivityOptions(ctx, d.activityOptions(readPolicy, d.scanPurpose()))
-	// A scan that leaves reads out would forget that one of them has just failed.
-	incomplete := slices.ContainsFunc(d.scanBlockers, func(blocker *pb.Blocker) bool { return blocker.GetResource() == "" })
-	input := &pb.ScanInput{Identity: d.GetIdentity(), Options: d.GetOptions(), Verify: verify || incomplete, Resuming: !d.underWay, Unchecked: d.GetUnchecked()}
+	input := &pb.ScanInput{Identity: d.GetIdentity(), Options: d.GetOptions(), Resuming: !d.underWay, Unchecked: d.GetUnchecked()}
+	input.Incomplete = slices.ContainsFunc(d.scanBlockers, func(blocker *pb.Blocker) bool { return blocker.GetResource() == "" })
+	// What stops only a verification must show in the next plan too, or the deletion would never block.
+	input.Verify = verify || input.GetIncomplete() && !d.anyRemains()
 	// A replay sends nothing, and encoding the record for each scan would be most of its cost.
 	if !workflow.IsReplaying(ctx) {
 		input.Recorded, input.Slack = d.recorded(), d.scanSlack(ctx)

@@ -30,7 +30,7 @@ func (s *Scope) findOtherClusters(ctx context.Context, scan *activities.Scan) ([
 		return nil, nil
 	}
 	// Reading them all takes several calls each, so a rescan asks only about those that were in the way.
-	afresh := !scan.Started() || scan.Resuming() || scan.Verifying() ||
+	afresh := !scan.Started() || scan.Resuming() || scan.Thorough() ||
 		slices.ContainsFunc(owned, func(r *pb.Resource) bool { return !plan.Owned(scan.Recorded(r.GetKey())) })
 	names := mapped(scan.RecordedOf(OtherClusterKind), (*pb.Resource).GetName)
 	if afresh {

@@ -311,12 +311,14 @@ type ScanInput struct {
 	Options  *Options               `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
 	// Everything recorded so far. It anchors marks after the cluster has gone.
 	Recorded []*Resource `protobuf:"bytes,3,rep,name=recorded,proto3" json:"recorded,omitempty"`
-	// Take nothing from earlier scans on trust, and ask again, by id, about resources that were seen to go.
+	// Ask again, by id, about resources that were already seen to go.
 	Verify bool `protobuf:"varint,4,opt,name=verify,proto3" json:"verify,omitempty"`
 	// What earlier scans could not look at.
 	Unchecked []string `protobuf:"bytes,5,rep,name=unchecked,proto3" json:"unchecked,omitempty"`
 	// No step is running, and any time may have passed since the last scan.
 	Resuming bool `protobuf:"varint,6,opt,name=resuming,proto3" json:"resuming,omitempty"`
+	// The last scan could not read something, so no read may be left out as known.
+	Incomplete bool `protobuf:"varint,7,opt,name=incomplete,proto3" json:"incomplete,omitempty"`
 	// See StepInput.
 	Slack         *durationpb.Duration `protobuf:"bytes,10,opt,name=slack,proto3" json:"slack,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -391,6 +393,13 @@ func (x *ScanInput) GetUnchecked() []string {
 func (x *ScanInput) GetResuming() bool {
 	if x != nil {
 		return x.Resuming
+	}
+	return false
+}
+
+func (x *ScanInput) GetIncomplete() bool {
+	if x != nil {
+		return x.Incomplete
 	}
 	return false
 }
@@ -971,14 +980,17 @@ const file_decom_v1_activity_proto_rawDesc = "" +
 	"\aoptions\x18\x03 \x01(\v2\x11.decom.v1.OptionsR\aoptions\"m\n" +
 	"\x0eIdentifyResult\x12.\n" +
 	"\bidentity\x18\x01 \x01(\v2\x12.decom.v1.IdentityR\bidentity\x12+\n" +
-	"\ablocker\x18\x02 \x01(\v2\x11.decom.v1.BlockerR\ablocker\"\x9b\x02\n" +
+	"\ablocker\x18\x02 \x01(\v2\x11.decom.v1.BlockerR\ablocker\"\xbb\x02\n" +
 	"\tScanInput\x12.\n" +
 	"\bidentity\x18\x01 \x01(\v2\x12.decom.v1.IdentityR\bidentity\x12+\n" +
 	"\aoptions\x18\x02 \x01(\v2\x11.decom.v1.OptionsR\aoptions\x12.\n" +
 	"\brecorded\x18\x03 \x03(\v2\x12.decom.v1.ResourceR\brecorded\x12\x16\n" +
 	"\x06verify\x18\x04 \x01(\bR\x06verify\x12\x1c\n" +
 	"\tunchecked\x18\x05 \x03(\tR\tunchecked\x12\x1a\n" +
-	"\bresuming\x18\x06 \x01(\bR\bresuming\x12/\n" +
+	"\bresuming\x18\x06 \x01(\bR\bresuming\x12\x1e\n" +
+	"\n" +
+	"incomplete\x18\a \x01(\bR\n" +
+	"incomplete\x12/\n" +
 	"\x05slack\x18\n" +
 	" \x01(\v2\x19.google.protobuf.DurationR\x05slack\"\x9a\x02\n" +
 	"\n" +
