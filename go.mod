@@ -18,7 +18,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/ec2 v1.358.3
 	github.com/aws/aws-sdk-go-v2/service/eks v1.108.6
 	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing v1.42.2
-	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2 v1.68.3
+	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2 v1.68.5
 	github.com/aws/aws-sdk-go-v2/service/iam v1.72.6
 	github.com/aws/aws-sdk-go-v2/service/rds v1.139.5
 	github.com/aws/aws-sdk-go-v2/service/route53 v1.76.6
