@@ -5,6 +5,7 @@ package activities
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -33,8 +34,6 @@ type Kind struct {
 	// Undo reverses Delete, for kinds with an UndoActivity.
 	Undo func(context.Context, *pb.Resource) error
 
-	// Gate kinds look for a reason to touch nothing, so nothing starts while one cannot be read and is not skipped.
-	Gate bool
 	// Doing says in the progress what Delete does, if that is not to delete something.
 	Doing string
 	// Patience is how long the runner waits before it says that a person should look.
@@ -136,6 +135,14 @@ func NewResource(kind, id, name string) *pb.Resource {
 	return &pb.Resource{
 		Key: plan.Key(kind, id), Kind: kind, Id: id, Name: name,
 		Claim: &pb.Claim{Facts: map[string]string{}},
+	}
+}
+
+// AskWhose keeps the deletion from ending until the user has said whether r, which nothing proves, is the cluster's.
+func AskWhose(r *pb.Resource, format string, args ...any) {
+	r.Claim.Blocker = &pb.Blocker{
+		Holder: r.GetId(), Message: fmt.Sprintf(format, args...),
+		Remedy: "delete it too with --include, or keep it", Flags: []string{"--keep", r.GetId()},
 	}
 }
 

@@ -115,8 +115,11 @@ func (s *Scan) First() bool { return len(s.recorded) == 0 }
 // Started reports whether any step has begun.
 func (s *Scan) Started() bool { return s.started }
 
-// Resuming reports whether the deletion may have stood still since the last scan.
-func (s *Scan) Resuming() bool { return s.in.GetResuming() }
+// Interim reports whether a kind may leave out what earlier scans have read. That is so only between
+// the steps of a deletion that is under way: never for a plan or a verification, or after a pause or a failed read.
+func (s *Scan) Interim() bool {
+	return s.started && !s.in.GetResuming() && !s.in.GetVerify() && !s.in.GetIncomplete()
+}
 
 // Refused reports whether a step has given up on something that is still to go.
 func (s *Scan) Refused() bool { return s.refused }
@@ -132,8 +135,17 @@ func (s *Scan) Late(key string) bool {
 }
 
 // WasUnchecked reports whether an earlier scan recorded a note that begins so.
-func (s *Scan) WasUnchecked(prefix string) bool {
-	return slices.ContainsFunc(s.in.GetUnchecked(), func(note string) bool { return strings.HasPrefix(note, prefix) })
+func (s *Scan) WasUnchecked(prefix string) bool { return anyBegins(s.in.GetUnchecked(), prefix) }
+
+// Missed reports whether the receipt will have a note that begins in one of these ways, given the reads that have ended.
+func (s *Scan) Missed(prefixes ...string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return anyBegins(s.unchecked, prefix) || s.started && s.WasUnchecked(prefix) })
+}
+
+func anyBegins(notes []string, prefix string) bool {
+	return slices.ContainsFunc(notes, func(note string) bool { return strings.HasPrefix(note, prefix) })
 }
 
 // Unchecked records, for the plan and the receipt, something that was not looked at.
@@ -156,6 +168,3 @@ func (s *Scan) Notice(notice string) {
 	defer s.mu.Unlock()
 	s.notices = append(s.notices, notice)
 }
-
-// Thorough reports whether a kind must read everything again: in a verification, and after a failed read.
-func (s *Scan) Thorough() bool { return s.in.GetVerify() || s.in.GetIncomplete() }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -53,6 +54,17 @@ func eachScenario(t *testing.T, test func(t *testing.T, name string, scenario *c
 	}
 }
 
+// play runs the scenario's own command, with its faults, to the end.
+func (w *world) play() (cloudsim.Verdict, string) {
+	w.t.Helper()
+	ctx, cancel := context.WithTimeout(w.t.Context(), hang)
+	defer cancel()
+	var output buffer
+	verdict, err := w.Run(ctx, append([]string{decom}, w.Args()...), &output)
+	require.NoError(w.t, cmp.Or(err, ctx.Err()), output.String())
+	return verdict, output.String()
+}
+
 // Every scenario runs with only the published policy's permissions, so that policy cannot drift.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
@@ -61,15 +73,11 @@ func TestScenarios(t *testing.T) {
 			t.Run(variant.Name, func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t, name, cloudsim.Options{Variant: variant.Name, Policy: policy(t, "delete"), Role: googleRole(t, "delete")})
-				ctx, cancel := context.WithTimeout(t.Context(), hang)
-				defer cancel()
-				var output buffer
-				verdict, err := w.Run(ctx, append([]string{decom}, w.Args()...), &output)
-				require.NoError(t, err, output.String())
-				require.True(t, verdict.Passed(), "%s\n%s", verdict, output.String())
+				verdict, output := w.play()
+				require.True(t, verdict.Passed(), "%s\n%s", verdict, output)
 				requireNoSurpriseDenial(t, w, variant)
-				require.NotRegexp(t, `waiting for (it is |.*\(\))`, output.String())
-				require.NotRegexp(t, `(?m)((your objects in|handover to) .*: (deleting|gone)| controller \S+: started)$`, output.String(), "that is not what the step does")
+				require.NotRegexp(t, `waiting for (it is |.*\(\))`, output)
+				require.NotRegexp(t, `(?m)((your objects in|handover to) .*: (deleting|gone)| controller \S+: started)$`, output, "that is not what the step does")
 			})
 		}
 	})

@@ -89,7 +89,7 @@ func (p *planner) blockIfHeld(n *node) {
 // holdIfUnread adds no blocker: the failed read already is one.
 func (p *planner) holdIfUnread(n *node) {
 	for _, unread := range p.unread {
-		if unread.Vital || unread.Name == n.GetKind() ||
+		if unread.Vital || unread.Gate || unread.Name == n.GetKind() ||
 			slices.Contains(unread.Before, n.GetKind()) || slices.Contains(unread.MayHold, n.GetKind()) {
 			n.loosen()
 			n.assignFate()

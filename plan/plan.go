@@ -39,6 +39,8 @@ type Kind struct {
 	MayHold []string
 	// Vital kinds hold up every other kind while they cannot be read.
 	Vital bool
+	// Gate kinds look for a reason to touch nothing, so they do likewise, but can be skipped.
+	Gate bool
 }
 
 // Input is everything that one scan knows.

@@ -26,6 +26,7 @@ var kinds = []plan.Kind{
 	{Name: "interface", Activity: "DeleteInterface", MayHold: []string{"group", "network"}},
 	{Name: "network", Activity: "DeleteNetwork"},
 	{Name: "disk", Activity: "DeleteDisk"},
+	{Name: "check", Gate: true},
 }
 
 type trait func(*pb.Resource)
@@ -128,6 +129,7 @@ func TestBuild(t *testing.T) {
 			steps: []string{"cluster<nodes", "nodes"},
 		},
 		"an unread vital kind holds everything": {resources: cluster(), unread: []string{"cluster"}},
+		"so does an unread gate":                {resources: cluster(), unread: []string{"check"}},
 		"data stays": {
 			resources: []*pb.Resource{owned("disk1", data), owned("disk2", expendable)},
 			steps:     []string{"disk2"}, kept: []string{"disk1"},

@@ -15,3 +15,7 @@ variants:
         shop: {manages: null, selfHosted: true}
         tenant-1: {kind: DockerCluster}
     expect: {exit: [1, 3], untouched: true}
+  forbidden:
+    about: RBAC forbids reading the Clusters in it.
+    principals: {default: {deny: [{action: "kubernetes:read:clusters"}]}}
+    expect: {exit: [3], mentions: [--skip-kind managed-cluster], untouched: true}

@@ -46,3 +46,15 @@ variants:
     args: [delete, gke, shop, --project, acme-prod, --location, us-central1-a, --yes, --data, delete-all]
     expect:
       gone: [shop]
+  unreachable:
+    about: No volume can be set to Retain, and GKE would delete the disks.
+    google: {clusters: {shop: {endpoint: refuse}}}
+    quirks: {gkeDeletesDisks: true}
+    expect: &exposed {exit: [3], mentions: [--skip-kind reclaim-policy], untouched: true}
+  volumes-forbidden:
+    principals: {default: {deny: [{action: container.persistentVolumes.list}]}}
+    quirks: {gkeDeletesDisks: true}
+    expect: *exposed
+  unreachable-accepted:
+    args: [delete, gke, shop, --project, acme-prod, --location, us-central1-a, --yes, --skip-kind, reclaim-policy]
+    google: {clusters: {shop: {endpoint: refuse}}}

@@ -66,3 +66,11 @@ variants:
       either: [shop/balancers]
   killed:
     faults: [{when: {gone: shop/control-plane}, kill: true}]
+  records-forbidden:
+    about: The credentials may not read the record that alone proves the NEG with no description.
+    principals: {default: {deny: [{action: container.thirdPartyObjects.list}]}}
+    expect:
+      exit: [3]
+      mentions: [search-backends]
+      gone: [shop]
+      stay: [shop/balancers/search]

@@ -20,3 +20,12 @@ resources:
     tags: {elbv2.k8s.aws/cluster: kubernetes, ingress.k8s.aws/stack: store/web}
 expect:
   gone: [shop]
+variants:
+  forbidden:
+    about: RBAC forbids reading the Ingresses, so nothing can prove whose the balancers are.
+    principals: {default: {deny: [{action: "kubernetes:read:ingresses"}]}}
+    expect:
+      exit: [3]
+      mentions: ["${shop/balancers/web}"]
+      gone: [shop]
+      either: [shop/balancers]

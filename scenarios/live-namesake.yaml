@@ -25,3 +25,15 @@ variants:
       exit: [3]
       mentions: ["${node}"]
       untouched: true
+  nodes-unread:
+    about: The same, but the instances cannot be read.
+    args: [delete, eks, shop, --region, us-west-2, --yes, --leftovers]
+    resources:
+      kops-nodes: null
+      kops-api: {backends: null}
+      node: {kind: instance, network: kops, tags: {kubernetes.io/cluster/shop: shared}}
+    principals: {default: {deny: [{action: "ec2:DescribeInstances"}]}}
+    expect:
+      exit: [3]
+      mentions: ["ec2:DescribeInstances"]
+      untouched: true

@@ -33,3 +33,10 @@ variants:
       blog-arrives: {add: {clusters: {blog: {role: shop/stack/ServiceRole}}}}
     faults: [{when: {deleting: shop/groups/workers}, kill: true, apply: blog-arrives}]
     expect: *role-stays
+  meanwhile:
+    about: That cluster is made while the nodes go.
+    clusters: {blog: null}
+    events:
+      blog-arrives: {add: {clusters: {blog: {role: shop/stack/ServiceRole}}}}
+    faults: [{when: {deleting: shop/groups/workers}, apply: blog-arrives}]
+    expect: *role-stays

@@ -20,7 +20,7 @@ func (d *deletion) answerProgress(brief bool) (*pb.Deletion, error) {
 	if brief {
 		progress.Tally = plan.TallyOf(maps.Values(d.resources))
 	} else {
-		progress.Resources = shown(d.forecast())
+		progress.Resources = d.shownResources()
 	}
 	return progress, nil
 }
@@ -30,9 +30,13 @@ func (d *deletion) answerProgress(brief bool) (*pb.Deletion, error) {
 //workflowcheck:ignore a query is never replayed
 func (d *deletion) answerChanges(digests []byte) (*pb.Changes, error) {
 	known, changes := positions(digests), &pb.Changes{Deletion: d.timedSummary()}
+	resources := d.recorded()
+	if d.forecasts() {
+		resources = d.shownResources()
+	}
 	var encoded []byte
 	var err error
-	for _, r := range d.forecast() {
+	for _, r := range resources {
 		asShown(r, func() {
 			encoded, err = proto.MarshalOptions{Deterministic: true}.MarshalAppend(encoded[:0], r)
 			sum := digestOf(encoded)
@@ -55,12 +59,14 @@ func (d *deletion) timedSummary() *pb.Deletion {
 	return summary
 }
 
-// forecast is the record or, until the first step, a copy that says when each step should run.
-func (d *deletion) forecast() []*pb.Resource {
-	if d.GetStartedAt() != nil || d.ending {
-		return d.recorded()
-	}
+// forecasts is true until the first step. Till then answers say when each step should run.
+func (d *deletion) forecasts() bool { return d.GetStartedAt() == nil && !d.ending }
+
+// shownResources is a copy of the record for users.
+func (d *deletion) shownResources() []*pb.Resource {
 	resources := shown(d.recorded())
-	plan.Forecast(d.steps, resources)
+	if d.forecasts() {
+		plan.Forecast(d.steps, resources)
+	}
 	return resources
 }

@@ -80,6 +80,7 @@ type Account struct {
 
 	shared      sharedReads
 	memory      stackMemory
+	neighbours  clusterMemory
 	stackPolls  stackPolls
 	permissions permissionBatches
 }

@@ -3,7 +3,6 @@ package aws
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -32,9 +31,9 @@ var sourceTags = map[string][]string{
 	"Gateway": {"gateway.k8s.aws.alb/stack", "gateway.k8s.aws.nlb/stack"},
 }
 
-// worthTags spares a rescan the tags of the other VPCs' balancers, which take a call for every twenty.
+// worthTags spares an interim scan the tags of the other VPCs' balancers, which take a call for every twenty.
 func (s *Scope) worthTags(scan *activities.Scan, key, vpc string) bool {
-	return !scan.Started() || s.vpc() == "" || slices.Contains(s.vpcs(scan), vpc) || scan.Recorded(key) != nil
+	return !scan.Interim() || s.vpc() == "" || slices.Contains(s.vpcs(scan), vpc) || scan.Recorded(key) != nil
 }
 
 // readTags reads in batches. One resource that has vanished fails its whole batch, which is then read singly.
@@ -102,22 +101,17 @@ func (s *Scope) judgeBalancer(ctx context.Context, scan *activities.Scan, r *pb.
 }
 
 // blockIfUnclaimed keeps decom from calling a cluster deleted while something
-// that only its unreachable API could have proved is left in its network.
+// that only its unread Services and Ingresses could have proved is left in its network.
 func (s *Scope) blockIfUnclaimed(ctx context.Context, scan *activities.Scan, r *pb.Resource, t thing) error {
 	if r.GetEvidence() != nil || plan.Included(s.options, r.GetId()) || !s.wholeCluster() ||
 		t.vpc != s.vpc() || t.created != nil && t.created.Before(s.since()) {
 		return nil
 	}
 	unclaimed, err := s.namesNoLiveCluster(ctx, controllerName(t.tags))
-	if unclaimed && s.Inside.Unseen(ctx, scan) {
+	if unclaimed && s.Inside.SourcesUnseen(ctx, scan) {
 		r.Claim.Bystander = false
-		r.Claim.Blocker = &pb.Blocker{
-			Holder: r.GetId(),
-			Message: fmt.Sprintf("a controller made %s %s in the cluster's VPC for %q, and no EKS cluster has that name, so it may be this one's",
-				r.GetKind(), r.GetId(), controllerName(t.tags)),
-			Remedy: "delete it too with --include, or keep it",
-			Flags:  []string{"--keep", r.GetId()},
-		}
+		activities.AskWhose(r, "a controller made %s %s in the cluster's VPC for %q, and no EKS cluster has that name, so it may be this one's",
+			r.GetKind(), r.GetId(), controllerName(t.tags))
 	}
 	return err
 }

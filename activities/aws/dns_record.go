@@ -99,7 +99,7 @@ func (s *Scope) findRecords(ctx context.Context, scan *activities.Scan) ([]*pb.R
 	}
 	// Route 53 is slow to read, so between the plan and the verification only the zones known to matter are.
 	zoneIDs := zonesOf(scan.RecordedOf(DNSRecordKind))
-	if !scan.Started() || scan.Thorough() {
+	if !scan.Interim() {
 		var err error
 		if zoneIDs, err = all(ctx, route53.NewListHostedZonesPaginator(s.route53, nil), func(page *route53.ListHostedZonesOutput) []string {
 			return mapped(page.HostedZones, func(z r53types.HostedZone) string { return strings.TrimPrefix(str(z.Id), "/hostedzone/") })

@@ -214,7 +214,7 @@ func tagOfName(t tags, name string) string {
 // suspectLiveNamesake stops a deletion that has only a tag to go by, no control
 // plane, and something at work: kOps and others use the same tags.
 func (s *Scope) suspectLiveNamesake(r *pb.Resource, sign string) {
-	if s.pin(pinAbsent) == "" || plan.Included(s.options, r.GetId(), plan.Handle(r)) {
+	if !s.Absent() || plan.Included(s.options, r.GetId(), plan.Handle(r)) {
 		return
 	}
 	r.Claim.Blocker = &pb.Blocker{
@@ -259,5 +259,5 @@ func join(phrases ...string) string {
 // mayServeNamesake reports whether it is worth a call to learn if a tagged thing is at work.
 func (s *Scope) mayServeNamesake(t tags) bool {
 	own, _ := s.marks(t)
-	return own != "" && s.pin(pinAbsent) != ""
+	return own != "" && s.Absent()
 }

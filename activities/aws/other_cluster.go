@@ -2,7 +2,9 @@ package aws
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -15,8 +17,8 @@ import (
 // OtherClusterKind is another EKS cluster in the region.
 const OtherClusterKind = "other-cluster"
 
-// In a region with more clusters than this, deletions share one survey of them.
-const mostReadAlone = 8
+// With more clusters than this to read, deletions share one survey of them.
+const mostReadAlone = 7
 
 // OtherClusters is the kind for clusters that use this one's roles or network.
 // IAM deletes a role that is in use without complaint, so only this look finds them.
@@ -24,28 +26,59 @@ func (s *Scope) OtherClusters() activities.Kind {
 	return activities.Kind{Name: OtherClusterKind, Find: s.findOtherClusters, Observe: activities.AssumePresent}
 }
 
+// clusterMemory has what each of a region's clusters used when it was last read, by name.
+type clusterMemory struct {
+	mu   sync.Mutex
+	read map[string]*pb.Resource
+}
+
+func (m *clusterMemory) remember(cluster *pb.Resource) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.read == nil {
+		m.read = map[string]*pb.Resource{}
+	}
+	m.read[cluster.GetName()] = proto.CloneOf(cluster)
+}
+
+// recall forgets the clusters that are no longer listed, since another may take the name.
+func (m *clusterMemory) recall(listed []string) map[string]*pb.Resource {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	maps.DeleteFunc(m.read, func(name string, _ *pb.Resource) bool { return !slices.Contains(listed, name) })
+	return maps.Clone(m.read)
+}
+
 func (s *Scope) findOtherClusters(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
+	listed, err := s.listClusters(ctx)
 	owned := scan.Owned(RoleKind, VPCKind)
 	if len(owned) == 0 {
 		return nil, nil
 	}
-	// Reading them all takes several calls each, so a rescan asks only about those that were in the way.
-	afresh := !scan.Started() || scan.Resuming() || scan.Thorough() ||
-		slices.ContainsFunc(owned, func(r *pb.Resource) bool { return !plan.Owned(scan.Recorded(r.GetKey())) })
-	names := mapped(scan.RecordedOf(OtherClusterKind), (*pb.Resource).GetName)
-	if afresh {
-		var err error
-		if names, err = s.listClusters(ctx); err != nil {
-			return nil, err
+	if err != nil {
+		return nil, err
+	}
+	// Each takes several calls, so an interim scan reads only the new ones and those that were in the way.
+	known := s.neighbours.recall(listed)
+	if !scan.Interim() || slices.ContainsFunc(owned, func(r *pb.Resource) bool { return !plan.Owned(scan.Recorded(r.GetKey())) }) {
+		known = nil
+	}
+	var recalled []*pb.Resource
+	unread := mapped(scan.RecordedOf(OtherClusterKind), (*pb.Resource).GetName)
+	for _, name := range listed {
+		switch {
+		case s.wholeCluster() && name == s.cluster || slices.Contains(unread, name):
+		case known[name] != nil && name != s.cluster:
+			recalled = append(recalled, proto.CloneOf(known[name]))
+		default:
+			unread = append(unread, name)
 		}
 	}
-	if s.wholeCluster() && afresh && len(names) > mostReadAlone {
+	if s.wholeCluster() && len(unread) > mostReadAlone {
 		return s.surveyOtherClusters(ctx)
 	}
-	if s.wholeCluster() {
-		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == s.cluster })
-	}
-	return each(ctx, names, s.readOtherCluster)
+	read, err := each(ctx, unread, s.readOtherCluster)
+	return append(recalled, read...), err
 }
 
 // surveyOtherClusters reads all, this one too, so that one survey serves every deletion that begins with it.
@@ -89,6 +122,10 @@ func (s *Scope) readOtherCluster(ctx context.Context, name string) ([]*pb.Resour
 	profiles, err := s.describeFargateProfiles(ctx, name)
 	for _, profile := range profiles {
 		hold(r, RoleKind, lastSegment(str(profile.PodExecutionRoleArn)))
+	}
+	// A node group's cluster was read without that group, which is no answer for another deletion.
+	if err == nil && (s.wholeCluster() || name != s.cluster) {
+		s.neighbours.remember(r)
 	}
 	return []*pb.Resource{r}, err
 }

@@ -89,7 +89,7 @@ func (s *Scope) findProtectionsOf(ctx context.Context, scan *activities.Scan, ki
 	// There may be a thousand instances. Auto Scaling terminates its own whatever
 	// their setting, and the rest are asked about again only if one has refused to go.
 	subjects := slices.DeleteFunc(scan.Owned(kind), func(r *pb.Resource) bool {
-		asked := scan.Started() && !scan.Thorough() && scan.Recorded(r.GetKey()) != nil && r.GetStatus() != pb.Status_STATUS_BLOCKED &&
+		asked := scan.Interim() && scan.Recorded(r.GetKey()) != nil && r.GetStatus() != pb.Status_STATUS_BLOCKED &&
 			scan.Recorded(plan.Key(ProtectionKind, r.GetId())) == nil
 		return r.GetKind() == InstanceKind && (r.GetParent() != "" || asked)
 	})

@@ -84,6 +84,9 @@ func NewScope(account *Account, identity *pb.Identity, options *pb.Options) *Sco
 
 func (s *Scope) pin(key string) string { return s.identity.GetPins()[key] }
 
+// Absent reports whether the cluster had already gone when the deletion began.
+func (s *Scope) Absent() bool { return s.pin(pinAbsent) != "" }
+
 func (s *Scope) vpc() string { return s.pin(pinVPC) }
 
 func (s *Scope) wholeCluster() bool { return s.nodeGroup == "" }

@@ -45,7 +45,7 @@ func (v stackVersion) settled() bool { return strings.HasSuffix(string(v.status)
 
 // mayRecall is false after a refusal too, which may mean that what was remembered was a stale read.
 func mayRecall(scan *activities.Scan) bool {
-	return scan.Started() && !scan.Thorough() && !scan.Refused()
+	return scan.Interim() && !scan.Refused()
 }
 
 // contentsOf is readStack for a scan.

@@ -203,7 +203,7 @@ func (s *Scope) judgeStack(scan *activities.Scan, stack *stack, marked []*stack,
 	if !slices.ContainsFunc(stack.members, func(m member) bool { return m.retained || !strings.HasPrefix(m.kind, "AWS::IAM::") }) {
 		r.Claim.Facts[factOnlyIAM] = "true"
 	}
-	if s.options.GetLeftovers() && s.pin(pinAbsent) != "" && stack.StackStatus == cfntypes.StackStatusCreateInProgress && plan.Owned(r) {
+	if s.options.GetLeftovers() && s.Absent() && stack.StackStatus == cfntypes.StackStatusCreateInProgress && plan.Owned(r) {
 		s.suspectLiveNamesake(r, "being created")
 	}
 	s.honourProtectTag(r, stackTags(stack.Stack))

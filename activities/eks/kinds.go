@@ -21,6 +21,8 @@ var (
 	// podsNeed is what pods use until they have stopped.
 	podsNeed  = slices.Concat(balancers, []string{aws.StackKind, aws.OIDCProviderKind, aws.DNSRecordKind})
 	nodesNeed = append([]string{aws.ControlPlaneKind, aws.VolumeKind, aws.LaunchTemplateKind, aws.InstanceProfileKind, aws.KeyPairKind, aws.LogGroupKind}, routes...)
+	// signsOfLife show whether some other cluster has the name of one that has gone.
+	signsOfLife = []string{aws.InstanceKind, aws.AutoScalingGroupKind, aws.ClassicLoadBalancerKind, aws.TargetGroupKind}
 	// remade is what a controller would make again.
 	remade = slices.Concat(balancers, []string{aws.InstanceKind, aws.TargetGroupKind, aws.DNSRecordKind, kube.DrainKind})
 )
@@ -105,6 +107,7 @@ func kindsOf(s *aws.Scope, wholeCluster bool) []activities.Kind {
 			// When one group is the target, skipping its kind would report it deleted.
 			e.vital = e.vital || !wholeCluster && slices.Contains([]string{aws.NodeGroupKind, aws.AutoScalingGroupKind}, e.kind.Name)
 			e.kind.Before, e.kind.MayHold, e.kind.Vital = e.before, append(e.kind.MayHold, e.mayHold...), e.vital
+			e.kind.Gate = e.kind.Gate || s.Absent() && slices.Contains(signsOfLife, e.kind.Name)
 			kinds = append(kinds, s.ForManager(e.kind))
 		}
 	}

@@ -29,7 +29,12 @@ func keyOf(kind string, object kube.Object) string { return plan.Key(kind, strin
 
 // resourceFor is known by the object's UID, since names come back.
 func (m *member) resourceFor(kind string, object kube.Object) *pb.Resource {
-	r := m.newResource(kind, object.Resource.Resource+"/"+path(object), path(object))
+	name := path(object)
+	// A role and its binding often share a name, and so do a cluster's two kinds of webhook.
+	if kind == AccessKind || kind == WebhookKind {
+		name = object.GetKind() + " " + name
+	}
+	r := m.newResource(kind, object.Resource.Resource+"/"+path(object), name)
 	r.Key = keyOf(kind, object)
 	facts := r.GetClaim().GetFacts()
 	facts[factResource] = object.Resource.Resource + "." + object.Resource.Version + "." + object.Resource.Group

@@ -59,6 +59,8 @@ type Google struct {
 	polls singleflight.Group
 	// recent has a *container.Cluster for each key that Recently remembers.
 	recent sync.Map
+	// numbers has each project's number, once it has been read, by id. Google never gives an id to a second project.
+	numbers sync.Map
 
 	mu       sync.Mutex
 	limiters map[string]*rate.Limiter

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -178,4 +179,18 @@ func TestDecomDoesNotDeleteTheClusterThatItRunsIn(t *testing.T) {
 	assert.Len(t, shop(nil).CheckNotInside(t.Context(), issuer), 1)
 	assert.Empty(t, shop(nil).CheckNotInside(t.Context(), issuer+"-2"))
 	assert.Empty(t, shop(nil).CheckNotInside(t.Context(), ""))
+}
+
+func TestAProjectsNumberIsAskedForUntilItIsKnown(t *testing.T) {
+	answers := []http.HandlerFunc{answering(http.StatusForbidden, ""), answering(http.StatusOK, `{"projectNumber":"123"}`)}
+	var asked atomic.Int64
+	g := against(t, func(w http.ResponseWriter, r *http.Request) { answers[min(asked.Add(1), 2)-1](w, r) })
+	_, err := g.projectNumber(t.Context(), "acme")
+	require.Error(t, err)
+	for range 2 {
+		number, err := g.projectNumber(t.Context(), "acme")
+		require.NoError(t, err)
+		assert.Equal(t, "123", number)
+	}
+	assert.EqualValues(t, 2, asked.Load())
 }

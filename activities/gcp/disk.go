@@ -11,6 +11,7 @@ import (
 	"github.com/decom-project/decom/activities"
 	"github.com/decom-project/decom/activities/kube"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 )
 
 // DiskKind is a persistent disk, other than a node's own.
@@ -22,6 +23,8 @@ const (
 	factBorrowed = "borrowed"
 	// factLabelledID is the id of the cluster that a disk is labelled for.
 	factLabelledID = "labelled-id"
+	// factAnothers marks a disk that is labelled for another cluster.
+	factAnothers = "anothers"
 )
 
 // Disks is the kind for disks. They are data.
@@ -103,6 +106,17 @@ func (s *Scope) findDisks(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 	return found, nil
 }
 
+// DisksToSpare are those that are to stay and may be behind a PersistentVolume, until GKE is deleting the cluster.
+func (s *Scope) DisksToSpare(ctx context.Context, scan *activities.Scan) []*pb.Resource {
+	// The cluster's kind reports a failed read, and holds up everything.
+	if named, _ := s.namedCluster(ctx); named.ours == nil || named.ours.Status == stopping {
+		return nil
+	}
+	return slices.DeleteFunc(scan.Of(DiskKind), func(r *pb.Resource) bool {
+		return activities.Fact(r, factAnothers) != "" || plan.Owned(r) && r.GetClaim().GetExpendable() && !plan.NamedToKeep(s.options, r)
+	})
+}
+
 // judgeDisk reports whether a disk is worth listing. GKE labels any disk that
 // is attached to a node, so a label counts only on one that the driver made.
 func (s *Scope) judgeDisk(scan *activities.Scan, r *pb.Resource, item *Item, volumes kube.Volumes, named namedCluster) bool {
@@ -117,7 +131,7 @@ func (s *Scope) judgeDisk(scan *activities.Scan, r *pb.Resource, item *Item, vol
 	case !claimed && recorded == nil && (!hasID && !hasName || named.namesake != nil && !hasID || madeFor == "" && boot && len(item.Users) > 0):
 		return false
 	case rival:
-		r.Description = "it is labelled for another cluster"
+		r.Description, r.Claim.Facts[factAnothers] = "it is labelled for another cluster", "true"
 	case s.olderThanCluster(item.Created):
 		r.Description = "it is older than the cluster"
 	case claimed && madeFor == volume.Name:

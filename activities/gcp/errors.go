@@ -115,7 +115,7 @@ func classifyReply(permission string, failure *googleapi.Error) *activities.Erro
 		return activities.HeldBy("what uses it", "%s", said)
 	case code == http.StatusConflict, hasReason(failure, busy...),
 		code == http.StatusBadRequest && slices.ContainsFunc(busyWords, func(words string) bool { return strings.Contains(failure.Message, words) }):
-		return activities.Waiting("Google to be ready (%s)", said)
+		return activities.Waiting("Google to be ready (%s)", failure.Message)
 	}
 	return &activities.Error{Message: said}
 }

@@ -41,6 +41,12 @@ func controllerIDs(ctx context.Context, api *kube.API) (map[string]string, error
 	return ids, err
 }
 
+// These begin the notes on what the Kubernetes API would not show.
+const (
+	idsNote            = "the ids that the cluster's controllers put in names"
+	endpointGroupsNote = "the NEG controller's records"
+)
+
 // recordInside notes on the cluster's resource what cannot be read once it has gone.
 func (s *Scope) recordInside(ctx context.Context, scan *activities.Scan, r *pb.Resource, cluster *container.Cluster) error {
 	facts := r.GetClaim().GetFacts()
@@ -59,7 +65,7 @@ func (s *Scope) recordInside(ctx context.Context, scan *activities.Scan, r *pb.R
 			return err
 		}
 		if maps.Copy(facts, ids); err != nil {
-			scan.Unchecked("the ids that the cluster's controllers put in names: %s", err)
+			scan.Unchecked("%s: %s", idsNote, err)
 		}
 	}
 	sources, err := s.Inside.Sources(ctx, scan)
@@ -82,7 +88,7 @@ func (s *Scope) recordedEndpointGroups(ctx context.Context, scan *activities.Sca
 	}
 	records, err := api.List(ctx, schema.GroupVersionResource{Group: "networking.gke.io", Version: "v1beta1", Resource: "servicenetworkendpointgroups"}, "", "")
 	if err != nil && Classify(err).Class == activities.Blocked {
-		scan.Unchecked("the NEG controller's records: %s", err)
+		scan.Unchecked("%s: %s", endpointGroupsNote, err)
 		return nil, nil
 	}
 	services := map[string]string{}

@@ -21,6 +21,8 @@ const factNodeTag = "node-tag"
 func (s *Scope) Nodes() activities.Kind {
 	return activities.Kind{
 		Name: NodeKind, Numerous: true,
+		// With only a name to go by, a running node is the sign that some cluster still has it.
+		Gate: !s.anchored(),
 		Find: s.findNodes, Observe: s.observeItems(instances),
 	}
 }

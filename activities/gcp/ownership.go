@@ -2,7 +2,6 @@ package gcp
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ type owner struct {
 	unsettled map[Mark]error
 	// endpointGroups has the Service of each NEG that the cluster records, by the NEG's id.
 	endpointGroups map[string]string
-	// blind says that the ids inside the cluster were never read.
+	// blind says that some of the ids inside the cluster could not be read.
 	blind bool
 }
 
@@ -49,7 +48,7 @@ func (s *Scope) newOwner(ctx context.Context, scan *activities.Scan, parts []*pa
 	if o.endpointGroups, err = s.recordedEndpointGroups(ctx, scan); err != nil {
 		return nil, err
 	}
-	o.learnFromInside()
+	o.learnFromInside(ctx)
 	for _, p := range parts {
 		o.learnFrom(p)
 	}
@@ -57,9 +56,10 @@ func (s *Scope) newOwner(ctx context.Context, scan *activities.Scan, parts []*pa
 	return o, nil
 }
 
-func (o *owner) learnFromInside() {
+func (o *owner) learnFromInside(ctx context.Context) {
 	system := o.recall(o.scan, pinSystemUID)
-	if o.blind = system == ""; !o.blind {
+	o.blind = system == "" || o.Inside.SourcesUnseen(ctx, o.scan) || o.scan.Missed(idsNote, endpointGroupsNote)
+	if system != "" {
 		o.own[SystemMark(system)] = Evidence(pb.Basis_BASIS_MARK, "marked with the UID of the cluster's kube-system namespace")
 	}
 	for _, key := range []string{pinIngressUID, factProviderUID} {
@@ -196,7 +196,7 @@ func (o *owner) judge(p *part) {
 }
 
 // mayBeOurs is true of what a cluster's controller may have made nearby, if nothing rules this cluster out.
-// If it is in the network and the cluster's ids were never read, decom cannot call the job done.
+// If it is in the network and some of the cluster's ids could not be read, decom cannot call the job done.
 func (o *owner) mayBeOurs(p *part) bool {
 	scheme, r := p.mark.Scheme, p.r
 	// A controller's NEG may have any name and no description.
@@ -213,13 +213,8 @@ func (o *owner) mayBeOurs(p *part) bool {
 	}
 	r.Description = join(r.GetDescription(), "nothing shows which cluster it is for")
 	if o.blind && p.Network != "" && o.pin(pinAbsent) == "" && !o.wanted(r) {
-		r.Claim.Blocker = &pb.Blocker{
-			Holder: r.GetId(),
-			Message: fmt.Sprintf("%s %s is in the cluster's network and no other cluster claims it, so it may be this one's; only the Kubernetes API could have told",
-				r.GetKind(), r.GetId()),
-			Remedy: "delete it too with --include, or keep it",
-			Flags:  []string{"--keep", r.GetId()},
-		}
+		activities.AskWhose(r, "%s %s is in the cluster's network and no other cluster claims it, so it may be this one's; only the Kubernetes API could have told",
+			r.GetKind(), r.GetId())
 	}
 	return true
 }

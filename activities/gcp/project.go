@@ -45,13 +45,19 @@ func (g *Google) ProjectID(ctx context.Context, project string) (string, error) 
 }
 
 func (g *Google) projectNumber(ctx context.Context, project string) (string, error) {
+	stored, _ := g.numbers.Load(project)
+	if number, known := stored.(string); known {
+		return number, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
 	defer cancel()
 	found, err := g.project(ctx, project)
 	if err != nil {
 		return "", err
 	}
-	return strconv.FormatInt(found.ProjectNumber, 10), nil
+	number := strconv.FormatInt(found.ProjectNumber, 10)
+	g.numbers.Store(project, number)
+	return number, nil
 }
 
 // names reports whether a link is to a cluster of this name, whichever way it spells
@@ -72,11 +78,8 @@ func (s *Scope) names(ctx context.Context, link Link) (bool, error) {
 func (s *Scope) perhapsOurs(r *pb.Resource, lookup error) {
 	r.Description = join(r.GetDescription(), "it names a cluster like this one, in a project that it gives only by number")
 	if !s.wanted(r) {
-		r.Claim.Blocker = &pb.Blocker{
-			Holder:  r.GetId(),
-			Message: fmt.Sprintf("%s %s may be the cluster's, but the project's number cannot be looked up: %s", r.GetKind(), r.GetId(), Classify(lookup).Message),
-			Remedy:  "let decom read the project; or delete it too with --include, or keep it", Flags: []string{"--keep", r.GetId()},
-		}
+		activities.AskWhose(r, "%s %s may be the cluster's, but the project's number cannot be looked up: %s", r.GetKind(), r.GetId(), Classify(lookup).Message)
+		r.Claim.Blocker.Remedy = "let decom read the project; or " + r.GetClaim().GetBlocker().GetRemedy()
 	}
 }
 

@@ -34,7 +34,7 @@ func kindsOf(s *gcp.Scope) []activities.Kind {
 		before(s.Inside.Controllers(s.ClusterKey), kube.DrainKind, kube.SourceKind),
 		// Pods use their balancers, their disks and the fleet's identity until they have stopped.
 		before(s.Inside.Drains(s.NodesToDrain), kube.SourceKind, gcp.ForwardingRuleKind, gcp.EndpointGroupKind, gcp.EarlySnapshotKind, gcp.MembershipKind),
-		before(s.Inside.ReclaimPolicies(s.ClusterKey), kube.DrainKind),
+		before(s.Inside.ReclaimPolicies(s.ClusterKey, s.DisksToSpare), kube.DrainKind),
 		s.Inside.SourceObjectsOf(s.Balancers),
 		before(s.MissingSnapshots(gcp.EarlySnapshotKind), gcp.ClusterKind),
 		s.MissingSnapshots(gcp.FinalSnapshotKind),

@@ -132,12 +132,6 @@ func (c *Cluster) reach(ctx context.Context, scan *activities.Scan) (*clients, e
 	})
 }
 
-// Unseen reports whether the inside of the cluster could not be looked at.
-func (c *Cluster) Unseen(ctx context.Context, scan *activities.Scan) bool {
-	_, err := c.reach(ctx, scan)
-	return err == nil && c.unreachable != "" && (!scan.Started() || scan.WasUnchecked(unreachableNote))
-}
-
 // look runs a read that only adds evidence. If the cluster's RBAC forbids it,
 // that goes in the receipt rather than stopping the deletion.
 func look[T any](ctx context.Context, c *Cluster, scan *activities.Scan, what string, read func(*clients) (T, error)) (T, error) {

@@ -28,7 +28,11 @@ func (c *Cluster) ManagedClusters() activities.Kind {
 			if scan.Started() || slices.Contains(c.options.GetSkipKinds(), ManagedClusterKind) {
 				return nil, nil
 			}
-			names, err := look(ctx, c, scan, "clusters that it manages", func(api *clients) ([]string, error) { return c.listManaged(ctx, api) })
+			api, err := c.reach(ctx, scan)
+			if api == nil {
+				return nil, err
+			}
+			names, err := c.listManaged(ctx, api)
 			if len(names) > 0 {
 				scan.Block(&pb.Blocker{
 					Holder:  names[0],
@@ -36,7 +40,7 @@ func (c *Cluster) ManagedClusters() activities.Kind {
 					Remedy:  "delete or move those first", StopsEverything: true,
 				})
 			}
-			return nil, err
+			return nil, classify(err)
 		},
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 )
 
 // ReclaimPolicyKind is a PersistentVolume's policy of Delete, in a cloud that may act on it when the cluster goes.
@@ -22,9 +23,10 @@ const ReclaimPolicyKind = "reclaim-policy"
 const retainedMark = "decom/retained"
 
 // ReclaimPolicies is the kind that sets such volumes to Retain, so that only the data option decides what goes.
-func (c *Cluster) ReclaimPolicies(cluster func() string) activities.Kind {
+// If the volumes cannot be read, nothing goes while there are disks that are to stay.
+func (c *Cluster) ReclaimPolicies(cluster func() string, staying func(context.Context, *activities.Scan) []*pb.Resource) activities.Kind {
 	return activities.Kind{
-		Name: ReclaimPolicyKind, Activity: "RetainVolume", UndoActivity: "RestoreReclaimPolicy", Typical: time.Second,
+		Name: ReclaimPolicyKind, Activity: "RetainVolume", UndoActivity: "RestoreReclaimPolicy", Typical: time.Second, Gate: true,
 		Doing: "setting to Retain",
 		// Setting it twice is harmless, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),
@@ -32,6 +34,9 @@ func (c *Cluster) ReclaimPolicies(cluster func() string) activities.Kind {
 		Patience: 5 * time.Minute,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			volumes, err := c.listVolumes(ctx, scan)
+			if unsettled := !scan.Started() || len(scan.RecordedOf(ReclaimPolicyKind)) > 0; volumes == nil && err == nil && unsettled {
+				return nil, unretained(staying(ctx, scan))
+			}
 			var found []*pb.Resource
 			for _, volume := range volumes {
 				if volume.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete && volume.DeletionTimestamp == nil {
@@ -53,6 +58,17 @@ func (c *Cluster) ReclaimPolicies(cluster func() string) activities.Kind {
 			return c.setReclaimPolicy(ctx, r, corev1.PersistentVolumeReclaimRetain, fmt.Sprintf("%q", activities.Fact(r, factUID)))
 		},
 		Undo: c.restoreReclaimPolicy,
+	}
+}
+
+func unretained(disks []*pb.Resource) error {
+	if len(disks) == 0 {
+		return nil
+	}
+	return &activities.Error{
+		Message: "the Kubernetes API does not show the PersistentVolumes, so none can be set to Retain, and the cloud may delete " +
+			plan.Summarize(disks) + " with the cluster",
+		Remedy: "run decom where it can read them, or save what you need",
 	}
 }
 

@@ -60,11 +60,19 @@ type sourceStatus struct {
 	} `json:"status"`
 }
 
+const sourcesNote = "Services, Ingresses and Gateways"
+
 // Sources returns the Services, Ingresses and Gateways.
 func (c *Cluster) Sources(ctx context.Context, scan *activities.Scan) ([]Source, error) {
 	return c.sources.Get(func() ([]Source, error) {
-		return look(ctx, c, scan, "Services, Ingresses and Gateways", func(api *clients) ([]Source, error) { return c.listSources(ctx, api) })
+		return look(ctx, c, scan, sourcesNote, func(api *clients) ([]Source, error) { return c.listSources(ctx, api) })
 	})
+}
+
+// SourcesUnseen reports whether the API was unreachable, or its RBAC forbade reading the sources.
+func (c *Cluster) SourcesUnseen(ctx context.Context, scan *activities.Scan) bool {
+	_, err := c.Sources(ctx, scan)
+	return err == nil && scan.Missed(unreachableNote, sourcesNote)
 }
 
 func (c *Cluster) listSources(ctx context.Context, api *clients) ([]Source, error) {

@@ -32,16 +32,25 @@ func (d *Deletion) restorerKind() activities.Kind {
 			if err != nil || !unasked(record) || d.skips(RestorerKind) {
 				return nil, nil //nolint:nilerr // see above
 			}
-			top := record.Top
-			argo, err := d.argoOwner(ctx, top)
-			if owner := cmp.Or(controllerOf(record, top), d.fluxOwner(ctx, top), argo); owner != "" {
+			owner, err := d.restorerOf(ctx, record)
+			if owner != "" {
 				scan.Block(Objection(
 					"take it out of there or suspend that; if it will not restore it, add --skip-kind "+RestorerKind,
-					"%s would restore %s, and a new cluster would be built", owner, top))
+					"%s would restore %s, and a new cluster would be built", owner, record.Top))
 			}
 			return nil, err
 		},
 	}
+}
+
+// restorerOf fails only if it found none and could not look for all.
+func (d *Deletion) restorerOf(ctx context.Context, record *Record) (string, error) {
+	flux, fluxErr := d.fluxOwner(ctx, record.Top)
+	argo, argoErr := d.argoOwner(ctx, record.Top)
+	if owner := cmp.Or(controllerOf(record, record.Top), flux, argo); owner != "" {
+		return owner, nil
+	}
+	return "", cmp.Or(fluxErr, argoErr)
 }
 
 func controllerOf(record *Record, o *Object) string {
@@ -52,18 +61,26 @@ func controllerOf(record *Record, o *Object) string {
 }
 
 // fluxOwner goes by Flux's labels, unless the owner that they name is seen to be gone or suspended.
-func (d *Deletion) fluxOwner(ctx context.Context, o *Object) string {
+func (d *Deletion) fluxOwner(ctx context.Context, o *Object) (string, error) {
 	for _, kind := range []schema.GroupKind{kustomization, helmRelease} {
 		namespace, name := o.GetLabels()[kind.Group+"/namespace"], o.GetLabels()[kind.Group+"/name"]
 		if name == "" || cmp.Or(o.GetAnnotations()[kind.Group+"/reconcile"], o.GetLabels()[kind.Group+"/reconcile"]) == "disabled" {
 			continue
 		}
-		owners, seen := d.named(ctx, kind, namespace, name)
-		if !seen || slices.ContainsFunc(owners, func(owner *Object) bool { return !owner.Deleting() && !owner.Flag("spec", "suspend") }) {
-			return "Flux's " + kind.Kind + " " + namespace + "/" + name
+		owners, err := d.API.List(ctx, kind, namespace, Named(name))
+		if err != nil {
+			return "", err
+		}
+		// Where the kind is not served, Flux may run in another cluster.
+		served, err := d.API.Serves(ctx, kind)
+		if err != nil {
+			return "", err
+		}
+		if !served || slices.ContainsFunc(owners, func(owner *Object) bool { return !owner.Deleting() && !owner.Flag("spec", "suspend") }) {
+			return "Flux's " + kind.Kind + " " + namespace + "/" + name, nil
 		}
 	}
-	return ""
+	return "", nil
 }
 
 func (d *Deletion) argoOwner(ctx context.Context, o *Object) (string, error) {
@@ -82,13 +99,4 @@ func (d *Deletion) argoOwner(ctx context.Context, o *Object) (string, error) {
 		return "Argo CD's Application " + name, nil
 	}
 	return "", err
-}
-
-// named is not seen if the kind cannot be read here: its controller may run in another cluster.
-func (d *Deletion) named(ctx context.Context, kind schema.GroupKind, namespace, name string) (objects []*Object, seen bool) {
-	if served, _ := d.API.Serves(ctx, kind); !served {
-		return nil, false
-	}
-	objects, err := d.API.List(ctx, kind, namespace, Named(name))
-	return objects, err == nil
 }

@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// DefaultPrincipal is the one that commands run as.
+const DefaultPrincipal = "default"
+
 // Principal is an IAM role that a client acts as.
 type Principal struct {
 	Name, Account string
@@ -102,14 +105,15 @@ func (p *Principal) SessionARN() string {
 	return Scope{Account: p.Account}.ARN("sts", "assumed-role/"+p.Name+"/cloudsim")
 }
 
+// Denied reports whether a denial names an action.
+func (p *Principal) Denied(action string) bool {
+	return slices.ContainsFunc(p.Denials, func(d Denial) bool { return Match(strings.ToLower(d.Action), strings.ToLower(action)) })
+}
+
 // Decide judges an action, such as eks:DeleteCluster, on the resource with this label and ARN.
 func (p *Principal) Decide(action, label, arn string) Decision {
 	_, verb, _ := strings.Cut(action, ":")
-	denied := slices.ContainsFunc(p.Denials, func(d Denial) bool {
-		return Match(strings.ToLower(d.Action), strings.ToLower(action)) ||
-			d.ChangesTo != "" && Mutates(verb) && LabelUnder(label, d.ChangesTo)
-	})
-	if denied {
+	if p.Denied(action) || Mutates(verb) && slices.ContainsFunc(p.Denials, func(d Denial) bool { return d.ChangesTo != "" && LabelUnder(label, d.ChangesTo) }) {
 		return ImplicitDeny
 	}
 	return p.Policy.Decide(action, arn)

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -22,6 +23,8 @@ var (
 	// destructive are the changes that cost a user data or workloads, whatever comes of them.
 	destructive = regexp.MustCompile(`^DELETE /api.*/(namespaces|persistentvolumeclaims|persistentvolumes` +
 		`|customresourcedefinitions|applications|kustomizations|dbinstances|instances)/[^/]+$`)
+	// resourcePath captures the resource that a call is about.
+	resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+/(?:namespaces/[^/]+/)?([^/]+)`)
 	// review matches the questions that are asked with a POST.
 	review = regexp.MustCompile(`^/apis/auth(orization|entication)\.k8s\.io/`)
 )
@@ -78,8 +81,28 @@ func (g *gateway) admit(r *http.Request, call *cloud.Call) *cloud.Error {
 	if err := authenticate(g.world, g.cluster, r.Header.Get("Authorization"), call); err != nil {
 		return cloud.Errorf(http.StatusUnauthorized, "Unauthorized", "Unauthorized: %v", err)
 	}
+	if err := g.authorize(r, call); err != nil {
+		return err
+	}
 	if line := r.Method + " " + r.URL.Path; call.Mutating && !modelled.MatchString(line) && !destructive.MatchString(line) {
 		return cloud.Unknown("BadRequest", "what follows from %s %s", r.Method, r.URL.Path)
+	}
+	return nil
+}
+
+// authorize stands in for RBAC. A cluster's own token has the default principal's rights.
+func (g *gateway) authorize(r *http.Request, call *cloud.Call) *cloud.Error {
+	object, verb := resourcePath.FindStringSubmatch(r.URL.Path), "read"
+	if object == nil {
+		return nil
+	}
+	if call.Mutating {
+		verb = "change"
+	}
+	for _, p := range g.world.Principals {
+		if p.Name == cmp.Or(call.Principal, cloud.DefaultPrincipal) && p.Denied("kubernetes:"+verb+":"+object[1]) {
+			return cloud.Errorf(http.StatusForbidden, "Forbidden", "%s is forbidden: User %q cannot %s that resource", object[1], p.Name, verb)
+		}
 	}
 	return nil
 }

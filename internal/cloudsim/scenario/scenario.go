@@ -22,7 +22,7 @@ import (
 )
 
 // Default names a scenario's own variant, and the principal that commands run as.
-const Default = "default"
+const Default = cloud.DefaultPrincipal
 
 // Scenario is one file: a case, and its variations.
 type Scenario struct {
