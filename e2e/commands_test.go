@@ -17,6 +17,7 @@ import (
 
 func (w *world) deletion(p *process) *pb.Deletion {
 	w.t.Helper()
+	<-p.ended
 	d := &pb.Deletion{}
 	require.NoError(w.t, protojson.Unmarshal([]byte(p.stdout.String()), d), p.output())
 	return d

@@ -83,13 +83,16 @@ func TestScenarios(t *testing.T) {
 	})
 }
 
+// planArgs is the scenario's command, as a plan.
+func (w *world) planArgs() []string {
+	return append([]string{"plan"}, slices.DeleteFunc(w.Args(), func(arg string) bool { return arg == "--yes" })[1:]...)
+}
+
 func TestPlanChangesNothing(t *testing.T) {
 	t.Parallel()
 	eachScenario(t, func(t *testing.T, name string, scenario *cloudsim.Scenario) {
 		w := newWorld(t, name, cloudsim.Options{ReadOnly: true, Policy: policy(t, "plan"), Role: googleRole(t, "plan")})
-		args := slices.DeleteFunc(w.Args(), func(arg string) bool { return arg == "--yes" })
-		args[0] = "plan"
-		p := w.start(append(args, "-o", "json")...)
+		p := w.start(append(w.planArgs(), "-o", "json")...)
 		refused := slices.Contains(scenario.Variants[0].Expect.Exit, 1) && p.exitCode() == 1
 		require.True(t, refused || slices.Contains([]int{0, 3, 4}, p.exitCode()), p.output())
 		require.NotEmpty(t, w.Calls())

@@ -19,3 +19,6 @@ variants:
     about: RBAC forbids reading the Clusters in it.
     principals: {default: {deny: [{action: "kubernetes:read:clusters"}]}}
     expect: {exit: [3], mentions: [--skip-kind managed-cluster], untouched: true}
+  nodes-forbidden:
+    about: RBAC forbids reading its nodes, so it counts as unreachable.
+    principals: {default: {deny: [{action: "kubernetes:read:nodes"}]}}

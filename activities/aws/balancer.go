@@ -137,6 +137,10 @@ func normalHostname(hostname string) string {
 // judgeByUsers is judge for a security group or a target group. AWS does not
 // date these, so what uses one says the most about it.
 func (s *Scope) judgeByUsers(ctx context.Context, scan *activities.Scan, r *pb.Resource, t thing, users []*pb.Resource) error {
+	// EKS deletes Auto Mode's with the cluster, if it can. So one may need a step of its own, yet cannot be kept.
+	if t.tags[autoModeTag] == s.cluster && plan.NamedToKeep(s.options, r) {
+		r.Parent = s.ControlPlaneKey()
+	}
 	_, rival := s.marks(t.tags)
 	users = slices.DeleteFunc(slices.Clone(users), func(user *pb.Resource) bool { return !slices.Contains(user.GetClaim().GetHolds(), r.GetKey()) })
 	for _, user := range users {

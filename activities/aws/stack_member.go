@@ -133,7 +133,9 @@ func (s *Scope) findMembers(ctx context.Context, scan *activities.Scan) ([]*pb.R
 	if err != nil {
 		return nil, err
 	}
-	rules := ids(scan.Of(SecurityGroupRuleKind))
+	// A stack that stays goes on listing the rules that were revoked.
+	revoked := slices.DeleteFunc(scan.EverRecorded(SecurityGroupRuleKind), func(r *pb.Resource) bool { return !plan.Gone(r) })
+	rules := ids(append(revoked, scan.Of(SecurityGroupRuleKind)...))
 	var found []*pb.Resource
 	for id := range set.members {
 		if slices.Contains(typesWithKinds, id.kind) && !s.mayHoldData(id) || slices.Contains(rules, id.id) {

@@ -48,9 +48,11 @@ type Cluster struct {
 	probe      activities.Once[*clients]
 	// unreachable says why the probe failed.
 	unreachable string
-	resources   activities.Once[[]servedResource]
-	nodes       activities.Once[map[string]node]
-	sources     activities.Once[[]Source]
+	// narrow says that it failed only because these credentials may not list nodes.
+	narrow    bool
+	resources activities.Once[[]servedResource]
+	nodes     activities.Once[map[string]node]
+	sources   activities.Once[[]Source]
 }
 
 type clients struct {
@@ -124,7 +126,7 @@ func (c *Cluster) reach(ctx context.Context, scan *activities.Scan) (*clients, e
 		if (busy(err) && !scan.Started() || len(scan.RecordedOf(DrainKind)) > 0 && !scan.WasUnchecked(unreachableNote)) && !scan.OutOfPatience() {
 			return nil, activities.Waiting("the Kubernetes API to answer again (%s)", Cause(err))
 		}
-		c.unreachable = Cause(err)
+		c.unreachable, c.narrow = Cause(err), apierrors.IsForbidden(err)
 		if !scan.Started() || len(scan.RecordedOf(DrainKind)) > 0 {
 			scan.Unchecked("%s is unreachable (%s), so no pod is drained and only the cloud's own records were read", unreachableNote, c.unreachable)
 		}

@@ -29,6 +29,9 @@ func (c *Cluster) ManagedClusters() activities.Kind {
 				return nil, nil
 			}
 			api, err := c.reach(ctx, scan)
+			if c.narrow {
+				api, err = c.connect(ctx)
+			}
 			if api == nil {
 				return nil, err
 			}

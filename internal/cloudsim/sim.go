@@ -17,6 +17,7 @@ import (
 
 	"github.com/decom-project/decom/internal/cloudsim/awsapi"
 	"github.com/decom-project/decom/internal/cloudsim/cloud"
+	"github.com/decom-project/decom/internal/cloudsim/google"
 	"github.com/decom-project/decom/internal/cloudsim/kube"
 	"github.com/decom-project/decom/internal/cloudsim/manager"
 	"github.com/decom-project/decom/internal/cloudsim/scenario"
@@ -246,14 +247,22 @@ func (s *Sim) Expand(text string) (expanded string) {
 }
 
 // Resource is something that exists in the cloud.
-type Resource struct{ Label, Type, ID string }
+type Resource struct {
+	Label, Type string
+	// ID is a path for Compute Engine's, whose names are not unique.
+	ID string
+}
 
 // Resources returns what exists now, oldest first.
 func (s *Sim) Resources() (existing []Resource) {
 	s.world.Do(func() {
 		for _, r := range s.world.Resources() {
 			if m := r.Info(); !m.Gone {
-				existing = append(existing, Resource{m.Label, m.Type, m.ID})
+				id := m.ID
+				if compute, ok := r.(*google.Resource); ok {
+					id = compute.Path()
+				}
+				existing = append(existing, Resource{m.Label, m.Type, id})
 			}
 		}
 	})
