@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +17,9 @@ import (
 
 // timeoutMargin lets a runner that is out of patience say why before Temporal times it out.
 const timeoutMargin = 10 * time.Minute
+
+// mostNamed bounds a notice.
+const mostNamed = 20
 
 // wholeTarget stands for a kind in errors that are about no one kind.
 var wholeTarget = Kind{Name: "cluster", Vital: true}
@@ -37,6 +41,7 @@ func (s *Scan) run(ctx context.Context) (*pb.ScanResult, error) {
 	if err := size.checkPlan(decided.Resources); err != nil {
 		return nil, err
 	}
+	s.noticeLost(decided.Resources)
 	result := s.differences(decided.Resources)
 	result.Steps, result.Unmatched = decided.Steps, decided.Unmatched
 	slices.SortFunc(s.blockers, func(a, b *pb.Blocker) int { return strings.Compare(a.GetMessage(), b.GetMessage()) })
@@ -62,6 +67,22 @@ func (s *Scan) run(ctx context.Context) (*pb.ScanResult, error) {
 	slices.Sort(s.notices)
 	result.Unchecked, result.Notice = s.unchecked, strings.Join(s.notices, " ")
 	return result, nil
+}
+
+// noticeLost keeps a receipt from passing over what was to stay and has gone. A cloud's own delete may take such things.
+func (s *Scan) noticeLost(resources []*pb.Resource) {
+	var lost []string
+	for _, r := range resources {
+		if s.started && plan.Gone(r) && r.GetFate() == pb.Fate_FATE_KEEP && r.GetStartedAt() == nil && r.GetClaim().GetPrepares() == "" {
+			lost = append(lost, r.GetKind()+" "+plan.Handle(r))
+		}
+	}
+	if len(lost) > mostNamed {
+		lost = append(lost[:mostNamed], fmt.Sprintf("and %d more", len(lost)-mostNamed))
+	}
+	if len(lost) > 0 {
+		s.Notice("The cloud or someone else has deleted what was to stay: " + strings.Join(lost, ", ") + ".")
+	}
 }
 
 // keptTooLate stops a receipt from calling something kept while the cloud is still deleting it.

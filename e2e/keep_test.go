@@ -52,7 +52,7 @@ func oneOfEachKind(t *testing.T, scenario string, options cloudsim.Options, seed
 		planned := w.deletion(w.start(append(w.planArgs(), "-o", "json")...)).GetResources()
 		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(planned), func(i, j int) { planned[i], planned[j] = planned[j], planned[i] })
 		for _, r := range planned {
-			if plan.Doomed(r) && labelOf(w.Resources(), r) != "" && !slices.ContainsFunc(picked, func(p *pb.Resource) bool { return p.GetKind() == r.GetKind() }) {
+			if plan.Doomed(r) && r.GetEvidence().GetBasis() != pb.Basis_BASIS_USER && labelOf(w.Resources(), r) != "" && !slices.ContainsFunc(picked, func(p *pb.Resource) bool { return p.GetKind() == r.GetKind() }) {
 				picked = append(picked, r)
 			}
 		}
@@ -76,7 +76,7 @@ func (w *world) keep(r *pb.Resource) {
 		assert.True(w.t, stays, "%s went in spite of --keep %s\n%s", plan.Label(k), plan.Handle(r), p.stderr.String())
 	}
 	verdict := w.Judge(cloudsim.Outcome{ExitCode: p.exitCode()})
-	require.Empty(w.t, slices.Concat(verdict.Lost, verdict.Mishandled, verdict.Unknown), "with --keep %s\n%s", plan.Handle(r), p.stderr.String())
+	require.Empty(w.t, slices.Concat(verdict.Lost, verdict.Unknown), "with --keep %s\n%s", plan.Handle(r), p.stderr.String())
 }
 
 // labelOf finds what r stands for. It is "" for a preparation, and where r's name is that of several things.

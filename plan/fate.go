@@ -52,6 +52,11 @@ func NamedToKeep(options *pb.Options, r *pb.Resource) bool {
 	return slices.ContainsFunc(options.GetKeep(), func(id string) bool { return answersTo(r, id) })
 }
 
+// Spared reports whether the options keep r, by name or by kind.
+func Spared(options *pb.Options, r *pb.Resource) bool {
+	return NamedToKeep(options, r) || slices.Contains(options.GetSkipKinds(), r.GetKind())
+}
+
 func answersTo(r *pb.Resource, id string) bool {
 	return id != "" && (id == r.GetId() || id == r.GetName() || id == r.GetClaim().GetAlias())
 }

@@ -18,3 +18,10 @@ expect:
 variants:
   real-api-server:
     google: {clusters: {shop: {endpoint: serve}}}
+  keep-manager:
+    about: The controller that is kept would bring back the reconcilers, and they the annotation.
+    args: [delete, fleet-feature, configmanagement, --project, acme-prod, --location, global, --membership, shop, --yes,
+           --keep, shop/deployments/config-management-system/reconciler-manager]
+    expect:
+      either: [shop/configmanagement]
+      stay: [shop/configmanagement/deployment/config-management-system/reconciler-manager]

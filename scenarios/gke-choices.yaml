@@ -14,6 +14,12 @@ expect:
   stay: [shop/balancers/web, shop/balancers/shared]
   mentions: [k8s-office]
 variants:
+  shared-rule:
+    about: GKE's controller would delete this rule with the last Service that uses it.
+    args: [delete, gke, shop, --project, acme-prod, --location, us-central1-a, --yes, --keep, "${shop/balancers/shared/http-check-firewall}"]
+    expect:
+      gone: [shop]
+      stay: [shop/balancers/shared/http-check-firewall]
   include:
     args: [delete, gke, shop, --project, acme-prod, --location, us-central1-a, --yes, --include, projects/acme-prod/global/firewalls/k8s-office]
     expect:

@@ -56,5 +56,11 @@ variants:
     quirks: {gkeDeletesDisks: true}
     expect: *exposed
   unreachable-accepted:
+    about: The user goes on, and the receipt says what GKE took.
     args: [delete, gke, shop, --project, acme-prod, --location, us-central1-a, --yes, --skip-kind, reclaim-policy]
     google: {clusters: {shop: {endpoint: refuse}}}
+    quirks: {gkeDeletesDisks: true}
+    expect:
+      gone: [shop]
+      stay: [shop/volumes/ledger]
+      mentions: [has deleted what was to stay]

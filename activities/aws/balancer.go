@@ -137,9 +137,8 @@ func normalHostname(hostname string) string {
 // judgeByUsers is judge for a security group or a target group. AWS does not
 // date these, so what uses one says the most about it.
 func (s *Scope) judgeByUsers(ctx context.Context, scan *activities.Scan, r *pb.Resource, t thing, users []*pb.Resource) error {
-	// EKS deletes Auto Mode's with the cluster, if it can. So one may need a step of its own, yet cannot be kept.
-	if t.tags[autoModeTag] == s.cluster && plan.NamedToKeep(s.options, r) {
-		r.Parent = s.ControlPlaneKey()
+	if t.tags[autoModeTag] == s.cluster {
+		s.cannotBeKept(r)
 	}
 	_, rival := s.marks(t.tags)
 	users = slices.DeleteFunc(slices.Clone(users), func(user *pb.Resource) bool { return !slices.Contains(user.GetClaim().GetHolds(), r.GetKey()) })
@@ -169,7 +168,7 @@ func (s *Scope) Balancers(scan *activities.Scan) map[string]*pb.Resource {
 	for _, balancer := range scan.Owned(LoadBalancerKind, ClassicLoadBalancerKind) {
 		// Deleting the object would have its controller delete the groups too, kept or not.
 		keptGroup := slices.ContainsFunc(scan.Of(SecurityGroupKind, TargetGroupKind), func(group *pb.Resource) bool {
-			return slices.Contains(balancer.GetClaim().GetHolds(), group.GetKey()) && plan.NamedToKeep(s.options, group)
+			return slices.Contains(balancer.GetClaim().GetHolds(), group.GetKey()) && plan.Spared(s.options, group)
 		})
 		if !keptGroup {
 			byHostname[activities.Fact(balancer, factHostname)] = balancer

@@ -118,6 +118,13 @@ func holdNetworkOf(r *pb.Resource, cluster *ekstypes.Cluster) {
 	}
 }
 
+// cannotBeKept is for what EKS deletes with the cluster if it can. It keeps a step of its own, unless --keep asks the impossible.
+func (s *Scope) cannotBeKept(r *pb.Resource) {
+	if plan.NamedToKeep(s.options, r) {
+		r.Parent = s.ControlPlaneKey()
+	}
+}
+
 // namesake is listed so that the receipt says why a cluster of that name still
 // exists. It has the ARN of the old one, so its id is made to differ.
 func (s *Scope) namesake(scan *activities.Scan, cluster *ekstypes.Cluster, set *stackSet) *pb.Resource {

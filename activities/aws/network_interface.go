@@ -168,6 +168,7 @@ func (s *Scope) linkInterface(r *pb.Resource, eni ec2types.NetworkInterface, t t
 		r.Evidence = serves("left by %s", plan.Label(left))
 	case managed && len(owners.profiles) > 0 && inOwnedGroup && strings.Contains(strings.ToLower(str(eni.Description)), "fargate"):
 		r.Evidence, r.Claim.After = serves("EKS made it for a Fargate pod"), owners.profiles
+		s.cannotBeKept(r)
 	case attachedElsewhere || managed:
 	case madeByCNI && owners.departed[node] != nil:
 		r.Evidence = serves("the CNI made it for node %s", node)

@@ -133,12 +133,14 @@ func (s *Scope) findMembers(ctx context.Context, scan *activities.Scan) ([]*pb.R
 	if err != nil {
 		return nil, err
 	}
-	// A stack that stays goes on listing the rules that were revoked.
-	revoked := slices.DeleteFunc(scan.EverRecorded(SecurityGroupRuleKind), func(r *pb.Resource) bool { return !plan.Gone(r) })
-	rules := ids(append(revoked, scan.Of(SecurityGroupRuleKind)...))
+	rules := ids(scan.Of(SecurityGroupRuleKind))
 	var found []*pb.Resource
 	for id := range set.members {
 		if slices.Contains(typesWithKinds, id.kind) && !s.mayHoldData(id) || slices.Contains(rules, id.id) {
+			continue
+		}
+		// A stack that stays goes on listing a rule that has gone, which until then had a kind of its own.
+		if strings.HasPrefix(id.kind, securityGroupType) && scan.Late(memberKey(id)) {
 			continue
 		}
 		r := activities.NewResource(StackMemberKind, id.id, "")

@@ -198,7 +198,7 @@ func (m *member) order(rm removal, in *installation) {
 		return cmp.Or(slices.Index([]string{operatorName, managerName}, activities.Fact(r, factName))+1, 3)
 	}
 	for _, r := range rm[ControllerKind] {
-		after([]*pb.Resource{r}, slices.DeleteFunc(rm.of(ControllerKind), func(other *pb.Resource) bool { return rank(other) >= rank(r) }))
+		need([]*pb.Resource{r}, slices.DeleteFunc(rm.of(ControllerKind), func(other *pb.Resource) bool { return rank(other) <= rank(r) }))
 	}
 	m.orderSyncs(rm, in.syncs())
 }
@@ -223,6 +223,8 @@ func (m *member) orderSyncs(rm removal, syncs []kube.Object) {
 	if len(rm[UninstallKind]) > 0 {
 		after(rm.of(OrphanKind, UninstallKind), rm[StopKind])
 	} else {
-		after(rm.of(OrphanKind, SyncKind), rm[ControllerKind])
+		// A controller that stays would set the policy back.
+		after(rm[OrphanKind], rm[ControllerKind])
+		need(rm[ControllerKind], rm[SyncKind])
 	}
 }

@@ -14,9 +14,7 @@ import (
 
 // This file stops a receipt from calling something kept that the fleet's uninstall takes.
 
-func (s *scope) keeps(r *pb.Resource) bool {
-	return s.skips(r.GetKind()) || plan.NamedToKeep(s.options, r)
-}
+func (s *scope) keeps(r *pb.Resource) bool { return plan.Spared(s.options, r) }
 
 // requested are the uninstalls that this deletion began, and that the fleet has accepted.
 func (m *member) requested(scan *activities.Scan, hub map[string]*gcp.Feature) []*pb.Resource {

@@ -102,7 +102,6 @@ func (s *Scope) findDisks(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 			scan.Unchecked("Filestore volume %s of PersistentVolume %s: decom leaves it alone", handle, volume.Name)
 		}
 	}
-	s.noticeLost(scan, DiskKind, found)
 	return found, nil
 }
 

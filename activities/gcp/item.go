@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
@@ -90,21 +89,4 @@ func needsDelete(r *pb.Resource) ([]string, string) {
 		permissions = append(permissions, "compute.networks.updatePolicy")
 	}
 	return permissions, linkOf(r).Project
-}
-
-// noticeLost keeps a receipt from passing over what was to stay and has gone. GKE's own delete may take such things.
-func (s *Scope) noticeLost(scan *activities.Scan, kind string, present []*pb.Resource) {
-	exists := map[string]bool{}
-	for _, r := range present {
-		exists[r.GetKey()] = true
-	}
-	var lost []string
-	for _, r := range scan.EverRecorded(kind) {
-		if r.GetFate() == pb.Fate_FATE_KEEP && plan.Owned(r) && scan.Started() && r.GetStartedAt() == nil && !exists[r.GetKey()] {
-			lost = append(lost, r.GetId())
-		}
-	}
-	if len(lost) > 0 {
-		scan.Notice("GKE or someone else has deleted what was to stay: " + kind + " " + strings.Join(lost, ", ") + ".")
-	}
 }

@@ -72,9 +72,7 @@ func (s *Scope) Parts() []activities.Kind {
 				if err := surveyed.unread[f.kind]; err != nil {
 					return nil, err
 				}
-				found := surveyed.listed(f.kind)
-				s.noticeLost(scan, f.kind, found)
-				return found, nil
+				return surveyed.listed(f.kind), nil
 			},
 			Observe: func(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
 				if len(f.usedBy) > 0 {

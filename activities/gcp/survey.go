@@ -167,14 +167,18 @@ func (s *Scope) keptSources(parts []*part) map[string]bool {
 	seen := map[*part]bool{}
 	keeps = func(p *part) bool {
 		if _, known := seen[p]; !known {
-			seen[p] = plan.NamedToKeep(s.options, p.r) || slices.Contains(s.options.GetSkipKinds(), p.r.GetKind())
+			seen[p] = plan.Spared(s.options, p.r)
 			seen[p] = seen[p] || slices.ContainsFunc(p.uses, keeps)
 		}
 		return seen[p]
 	}
+	// Nothing says which objects share such a rule, and it goes with the last of them.
+	sharedRule := slices.ContainsFunc(parts, func(p *part) bool {
+		return p.r.GetKind() == FirewallKind && p.source == "" && p.r.GetEvidence() != nil && p.r.GetParent() == "" && keeps(p)
+	})
 	kept := map[string]bool{}
 	for _, p := range parts {
-		kept[p.source] = kept[p.source] || keeps(p)
+		kept[p.source] = kept[p.source] || sharedRule || keeps(p)
 	}
 	return kept
 }
