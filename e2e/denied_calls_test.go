@@ -16,6 +16,7 @@ import (
 var (
 	denialSeed  = flag.Uint64("denial-seed", 1, "how TestDeniedCallsDoNoHarm groups the permissions")
 	denialShare = flag.Float64("denial-share", 0.001, "the share of its runs to play")
+	denialAfter = flag.Int("denial-after", 0, "if set, permissions are lost midway, after up to this many changes")
 	denialOf    = flag.String("denial-of", "", "a regular expression for the permissions to take, if not all")
 )
 
@@ -60,10 +61,14 @@ func TestDeniedCallsDoNoHarm(t *testing.T) {
 			random.Shuffle(len(permissions), func(i, j int) { permissions[i], permissions[j] = permissions[j], permissions[i] })
 			for i, denied := range slices.Collect(slices.Chunk(permissions, deniedAtOnce)) {
 				if random.Float64() < *denialShare {
+					options := cloudsim.Options{Variant: variant.Name, Deny: denied}
+					if *denialAfter > 0 {
+						options.DenyAfter = 1 + random.IntN(*denialAfter)
+					}
 					t.Run(fmt.Sprint(scenario.Name, "/", variant.Name, "/", i), func(t *testing.T) {
 						t.Parallel()
-						t.Log("without", denied)
-						verdict, output := newWorld(t, scenario.Name, cloudsim.Options{Variant: variant.Name, Deny: denied}).play()
+						t.Log("without", denied, "after", options.DenyAfter, "changes")
+						verdict, output := newWorld(t, scenario.Name, options).play()
 						harm := slices.Concat(verdict.Lost, verdict.Mishandled, verdict.Unknown)
 						require.True(t, !verdict.FalseSuccess && len(harm) == 0, "%s\n%s", verdict, output)
 					})

@@ -57,8 +57,9 @@ type Options struct {
 	ReadOnly bool
 	// Policy is an IAM policy document, and all that the default principal may do.
 	Policy []byte
-	// Deny takes more actions, or Google's permissions, from the default principal.
-	Deny []string
+	// Deny takes more actions, or Google's permissions, from the default principal, once it has asked for DenyAfter changes.
+	Deny      []string
+	DenyAfter int
 	// Latency is the real time added to each call of AWS or of a cluster's Kubernetes API.
 	Latency time.Duration
 	// Role is the same for Google Cloud: a custom role in gcloud's YAML.
@@ -136,7 +137,7 @@ func (s *Sim) start(ctx context.Context) (err error) {
 			if p.Name == scenario.Default {
 				p.Policy = policy
 				for _, action := range s.options.Deny {
-					p.Denials = append(slices.Clip(p.Denials), cloud.Denial{Action: action})
+					p.Denials = append(slices.Clip(p.Denials), cloud.Denial{Action: action, After: s.options.DenyAfter})
 				}
 			}
 		}

@@ -18,6 +18,8 @@ type Principal struct {
 	Policy        *Policy
 	// Keys are all the credentials it was issued; the last is the current one.
 	Keys []*Key
+
+	changes int
 }
 
 // Key is one set of temporary credentials.
@@ -32,6 +34,8 @@ type Denial struct {
 	Action string `json:"action"`
 	// ChangesTo is a label under which nothing may be changed.
 	ChangesTo string `json:"changesTo"`
+	// After is how many changes the principal asks for before it loses Action.
+	After int `json:"after"`
 }
 
 // Call is one request that the cloud received.
@@ -70,6 +74,11 @@ func (w *World) Record(call Call, err error) {
 		call.ErrorCode, call.Message, call.Refused, call.Unknown = e.Code, e.Message, e.Refusal, e.Unknown
 	}
 	w.Calls = append(w.Calls, call)
+	for _, p := range w.Principals {
+		if call.Mutating && p.Name == call.Principal {
+			p.changes++
+		}
+	}
 }
 
 // IssueKey gives a principal fresh credentials.
@@ -107,13 +116,20 @@ func (p *Principal) SessionARN() string {
 
 // Denied reports whether a denial names an action.
 func (p *Principal) Denied(action string) bool {
-	return slices.ContainsFunc(p.Denials, func(d Denial) bool { return Match(strings.ToLower(d.Action), strings.ToLower(action)) })
+	return slices.ContainsFunc(p.Denials, func(d Denial) bool {
+		return p.changes >= d.After && Match(strings.ToLower(d.Action), strings.ToLower(action))
+	})
+}
+
+// MayNotChange reports whether a denial covers the resource with this label.
+func (p *Principal) MayNotChange(label string) bool {
+	return slices.ContainsFunc(p.Denials, func(d Denial) bool { return d.ChangesTo != "" && LabelUnder(label, d.ChangesTo) })
 }
 
 // Decide judges an action, such as eks:DeleteCluster, on the resource with this label and ARN.
 func (p *Principal) Decide(action, label, arn string) Decision {
 	_, verb, _ := strings.Cut(action, ":")
-	if p.Denied(action) || Mutates(verb) && slices.ContainsFunc(p.Denials, func(d Denial) bool { return d.ChangesTo != "" && LabelUnder(label, d.ChangesTo) }) {
+	if p.Denied(action) || Mutates(verb) && p.MayNotChange(label) {
 		return ImplicitDeny
 	}
 	return p.Policy.Decide(action, arn)

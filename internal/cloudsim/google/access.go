@@ -48,10 +48,7 @@ func ParseRole(document []byte, holder string) (*Role, error) {
 
 // Allows judges a permission. For a change, changed is the label of its subject.
 func (g *Cloud) Allows(p *cloud.Principal, permission, changed string) bool {
-	denied := slices.ContainsFunc(p.Denials, func(d cloud.Denial) bool {
-		return cloud.Match(d.Action, permission) || d.ChangesTo != "" && cloud.LabelUnder(changed, d.ChangesTo)
-	})
-	return !denied && (g.Role == nil || g.Role.Holder != p.Name || slices.Contains(g.Role.IncludedPermissions, permission))
+	return !p.Denied(permission) && !p.MayNotChange(changed) && (g.Role == nil || g.Role.Holder != p.Name || slices.Contains(g.Role.IncludedPermissions, permission))
 }
 
 // Token is the access token that stands and falls with a principal's key.
