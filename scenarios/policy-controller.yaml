@@ -10,6 +10,13 @@ google:
 expect:
   gone: [shop/policycontroller, shop/policies]
 variants:
+  keep-a-constraint:
+    about: Its definition would be collected with its template.
+    args: [delete, fleet-feature, policycontroller, --project, acme-prod, --location, global, --membership, shop, --yes,
+           --keep, shop/customresourcedefinitions/k8srequiredlabels.constraints.gatekeeper.sh]
+    expect:
+      either: [shop/policycontroller, shop/policies]
+      stay: [shop/policycontroller/customresourcedefinition/k8srequiredlabels.constraints.gatekeeper.sh]
   real-api-server:
     google: {clusters: {shop: {endpoint: serve}}}
   older-form:

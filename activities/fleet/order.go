@@ -14,6 +14,11 @@ import (
 	"github.com/decom-project/decom/plan"
 )
 
+const (
+	constraintGroup    = "constraints.gatekeeper.sh"
+	templateDefinition = "constrainttemplates.templates.gatekeeper.sh"
+)
+
 // removal is one member's resources, by kind.
 type removal map[string][]*pb.Resource
 
@@ -182,6 +187,12 @@ func (m *member) order(rm removal, in *installation) {
 	// A webhook with no backend refuses writes, and a controller makes its webhook again.
 	need(rm[WebhookKind], rm.of(ControllerKind, NamespaceKind))
 	need(rm[ControllerKind], rm.of(NamespaceKind, DefinitionKind, AccessKind))
+	// Kubernetes collects a constraint's definition once its template has gone.
+	for _, r := range rm[DefinitionKind] {
+		if strings.HasSuffix(activities.Fact(r, factName), "."+constraintGroup) && m.keeps(r) {
+			need([]*pb.Resource{r}, slices.DeleteFunc(rm.of(DefinitionKind), func(other *pb.Resource) bool { return activities.Fact(other, factName) != templateDefinition }))
+		}
+	}
 	after(rm[InstallationKind], parts)
 	after(rm.of(StopKind, OrphanKind, SyncKind, UninstallKind, NamespaceKind, DefinitionKind), rm[SaveKind])
 	if len(rm.of(gcp.EntryKind, UninstallKind)) > 0 {

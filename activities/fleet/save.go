@@ -61,8 +61,7 @@ func (m *member) unsaved(in *installation) []kube.Object {
 		return !data || saved[version(object)] || object.GetDeletionTimestamp() != nil && saved[string(object.GetUID())]
 	})
 	slices.SortStableFunc(objects, func(a, b kube.Object) int {
-		const constraints = "constraints.gatekeeper.sh"
-		return strings.Count(a.Resource.Group, constraints) - strings.Count(b.Resource.Group, constraints)
+		return strings.Count(a.Resource.Group, constraintGroup) - strings.Count(b.Resource.Group, constraintGroup)
 	})
 	return objects
 }
