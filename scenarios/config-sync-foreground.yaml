@@ -23,5 +23,6 @@ variants:
     args: [delete, fleet-feature, configmanagement, --project, acme-prod, --location, global, --membership, shop, --yes,
            --keep, shop/deployments/config-management-system/reconciler-manager]
     expect:
+      gone: [shop/configmanagement/validatingwebhookconfiguration]
       either: [shop/configmanagement]
       stay: [shop/configmanagement/deployment/config-management-system/reconciler-manager]

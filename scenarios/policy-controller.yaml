@@ -15,6 +15,7 @@ variants:
     args: [delete, fleet-feature, policycontroller, --project, acme-prod, --location, global, --membership, shop, --yes,
            --keep, shop/customresourcedefinitions/k8srequiredlabels.constraints.gatekeeper.sh]
     expect:
+      gone: [shop/policycontroller/deployment, shop/policycontroller/validatingwebhookconfiguration]
       either: [shop/policycontroller, shop/policies]
       stay: [shop/policycontroller/customresourcedefinition/k8srequiredlabels.constraints.gatekeeper.sh]
   real-api-server:
