@@ -163,3 +163,13 @@ func TestAWorkerThatCannotSignInBlocksAStepAndFailsAnUndo(t *testing.T) {
 	assert.Equal(t, in.GetResources()[0].GetKey(), report.GetBlockers()[0].GetResource())
 	assert.Empty(t, report.GetGone())
 }
+
+func TestAPartMadeAgainInTheClustersLastMomentIsNotPassedOver(t *testing.T) {
+	d := begin(t, "google: {clusters: {shop: {exposed: {search: {kind: neg, negName: search-backends, undescribed: true}}}}}", instant, gkeShop, &pb.Options{})
+	d.scan()
+	// Its Service lives, so the controller makes it again, and the record that proves that goes with the cluster.
+	d.ask(gcp.EndpointGroupKind)
+	d.ask(gcp.ClusterKind)
+	blockers, _ := d.scan()
+	assert.Contains(t, blockers, "search-backends")
+}

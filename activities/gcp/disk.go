@@ -112,7 +112,7 @@ func (s *Scope) DisksToSpare(ctx context.Context, scan *activities.Scan) []*pb.R
 		return nil
 	}
 	return slices.DeleteFunc(scan.Of(DiskKind), func(r *pb.Resource) bool {
-		return activities.Fact(r, factAnothers) != "" || plan.Owned(r) && r.GetClaim().GetExpendable() && !plan.NamedToKeep(s.options, r)
+		return activities.Fact(r, factAnothers) != "" || plan.Owned(r) && r.GetClaim().GetExpendable() && !plan.Spared(s.options, r)
 	})
 }
 

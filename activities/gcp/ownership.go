@@ -7,6 +7,7 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 )
 
 // owner knows which marks are the cluster's, for one scan.
@@ -184,6 +185,11 @@ func (o *owner) judge(p *part) {
 		r.Evidence, r.Claim.Unanchored = evidence, !o.anchored()
 	case o.unsettled[p.mark] != nil && o.doubt(p) == "":
 		o.perhapsOurs(r, o.unsettled[p.mark])
+	case o.mayBeRemade(p):
+		r.Description = "it has the name of one that was the cluster's"
+		if !o.wanted(r) {
+			activities.AskWhose(r, "%s %s has the name of one that was the cluster's, so its controller may have made it again", r.GetKind(), r.GetId())
+		}
 	case slices.ContainsFunc(p.TargetTags, o.isOurTag):
 		r.Description = "it targets the cluster's nodes, but GKE did not make it"
 	default:
@@ -193,6 +199,14 @@ func (o *owner) judge(p *part) {
 	if r.GetEvidence() != nil && (p.mark.Scheme == ByNodeTag || r.GetKind() == RouteKind) {
 		r.Parent = o.ClusterKey()
 	}
+}
+
+// mayBeRemade is true of a part with no mark that has taken an owned one's place. Its proof may have gone with the cluster.
+func (o *owner) mayBeRemade(p *part) bool {
+	return p.mark == Mark{} && p.Description == "" &&
+		slices.ContainsFunc(o.scan.EverRecorded(p.r.GetKind()), func(old *pb.Resource) bool {
+			return plan.Owned(old) && old.GetKey() != p.r.GetKey() && linkOf(old) == p.Link
+		})
 }
 
 // mayBeOurs is true of what a cluster's controller may have made nearby, if nothing rules this cluster out.
