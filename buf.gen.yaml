@@ -5,7 +5,7 @@ plugins:
     opt: paths=source_relative
   - local: [go, tool, protoc-gen-connect-go]
     out: api
-    opt: [paths=source_relative, simple]
+    opt: paths=source_relative
   - local: [go, tool, protoc-gen-openapiv2]
     out: api
     strategy: all

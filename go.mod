@@ -5,25 +5,25 @@ go 1.27.0
 require (
 	charm.land/bubbletea/v2 v2.4.2
 	charm.land/lipgloss/v2 v2.1.2
-	connectrpc.com/connect v1.21.1
-	connectrpc.com/vanguard v0.4.0
+	connectrpc.com/connect/v2 v2.2.0
+	connectrpc.com/vanguard v0.6.0
 	github.com/adrg/xdg v0.5.3
 	github.com/agnivade/levenshtein v1.2.2
-	github.com/aws/aws-sdk-go-v2 v1.52.1
+	github.com/aws/aws-sdk-go-v2 v1.52.2
 	github.com/aws/aws-sdk-go-v2/config v1.34.9
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
-	github.com/aws/aws-sdk-go-v2/service/autoscaling v1.84.5
-	github.com/aws/aws-sdk-go-v2/service/cloudformation v1.90.3
+	github.com/aws/aws-sdk-go-v2/service/autoscaling v1.84.10
+	github.com/aws/aws-sdk-go-v2/service/cloudformation v1.91.1
 	github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs v1.96.4
-	github.com/aws/aws-sdk-go-v2/service/ec2 v1.358.3
-	github.com/aws/aws-sdk-go-v2/service/eks v1.108.6
+	github.com/aws/aws-sdk-go-v2/service/ec2 v1.360.0
+	github.com/aws/aws-sdk-go-v2/service/eks v1.108.10
 	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing v1.42.2
-	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2 v1.68.5
-	github.com/aws/aws-sdk-go-v2/service/iam v1.72.6
-	github.com/aws/aws-sdk-go-v2/service/rds v1.139.5
-	github.com/aws/aws-sdk-go-v2/service/route53 v1.76.6
+	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2 v1.68.10
+	github.com/aws/aws-sdk-go-v2/service/iam v1.72.10
+	github.com/aws/aws-sdk-go-v2/service/rds v1.139.9
+	github.com/aws/aws-sdk-go-v2/service/route53 v1.76.9
 	github.com/aws/aws-sdk-go-v2/service/sts v1.57.9
-	github.com/aws/smithy-go v1.35.0
+	github.com/aws/smithy-go v1.35.1
 	github.com/charmbracelet/x/ansi v0.12.4
 	github.com/coreos/go-oidc/v3 v3.22.0
 	github.com/creack/pty v1.1.25
@@ -44,7 +44,7 @@ require (
 	github.com/standard-webhooks/standard-webhooks/libraries v1.4.2
 	github.com/stretchr/testify v1.12.1
 	github.com/temporalio/ui-server/v2 v2.56.4
-	github.com/yuin/goldmark v1.8.8
+	github.com/yuin/goldmark/v2 v2.2.1
 	go.opentelemetry.io/otel/sdk v1.48.0
 	go.temporal.io/api v1.63.5
 	go.temporal.io/sdk v1.50.0
@@ -52,7 +52,7 @@ require (
 	go.temporal.io/server v1.32.4
 	go.uber.org/fx v1.24.0
 	go.uber.org/zap v1.28.0
-	go.yaml.in/yaml/v3 v3.0.6
+	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/mod v0.44.0
 	golang.org/x/oauth2 v0.38.0
 	golang.org/x/sync v0.25.0
@@ -97,15 +97,15 @@ require (
 	github.com/apache/thrift v0.25.0 // indirect
 	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.4 // indirect
 	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.23 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.26 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.27 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.27 // indirect
 	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.26 // indirect
 	github.com/aws/aws-sdk-go-v2/service/bedrockagentcore v1.36.4 // indirect
 	github.com/aws/aws-sdk-go-v2/service/bedrockagentcorecontrol v1.54.0 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ecs v1.78.1 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.36 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/accept-encoding v1.13.37 // indirect
 	github.com/aws/aws-sdk-go-v2/service/internal/checksum v1.9.14 // indirect
-	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.26 // indirect
+	github.com/aws/aws-sdk-go-v2/service/internal/presigned-url v1.14.27 // indirect
 	github.com/aws/aws-sdk-go-v2/service/internal/s3shared v1.19.22 // indirect
 	github.com/aws/aws-sdk-go-v2/service/lambda v1.89.1 // indirect
 	github.com/aws/aws-sdk-go-v2/service/s3 v1.99.1 // indirect
@@ -129,6 +129,7 @@ require (
 	github.com/clipperhouse/displaywidth v0.11.0 // indirect
 	github.com/clipperhouse/uax29/v2 v2.7.0 // indirect
 	github.com/cncf/xds/go v0.0.0-20260202195803-dba9d589def2 // indirect
+	github.com/coder/websocket v1.8.15 // indirect
 	github.com/davecgh/go-spew v1.1.2-0.20180830191138-d8f796af33cc // indirect
 	github.com/dgryski/go-farm v0.0.0-20240924180020-3414d57e47da // indirect
 	github.com/dustin/go-humanize v1.0.1 // indirect
@@ -247,7 +248,7 @@ require (
 	go.uber.org/mock v0.6.0 // indirect
 	go.uber.org/multierr v1.11.0 // indirect
 	go.yaml.in/yaml/v2 v2.4.4 // indirect
-	go.yaml.in/yaml/v4 v4.0.0 // indirect
+	go.yaml.in/yaml/v3 v3.0.6 // indirect
 	golang.org/x/crypto v0.61.0 // indirect
 	golang.org/x/exp v0.0.0-20260611194520-c48552f49976 // indirect
 	golang.org/x/net v0.65.0 // indirect
@@ -268,7 +269,7 @@ require (
 )
 
 tool (
-	connectrpc.com/connect/cmd/protoc-gen-connect-go
+	connectrpc.com/connect/v2/cmd/protoc-gen-connect-go
 	github.com/grpc-ecosystem/grpc-gateway/v2/protoc-gen-openapiv2
 	google.golang.org/protobuf/cmd/protoc-gen-go
 )

@@ -3,13 +3,16 @@
 package api
 
 import (
+	"compress/gzip"
 	"context"
 	_ "embed"
 	"fmt"
 	"net/http"
 
-	"connectrpc.com/connect"
-	"connectrpc.com/vanguard"
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connectgzip"
+	"connectrpc.com/connect/v2/connecthttp"
+	"connectrpc.com/connect/v2/connectproto"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
@@ -20,8 +23,12 @@ import (
 	"github.com/decom-project/decom/starter"
 )
 
-// maxRequestBytes is far above any real request, and below what Temporal takes as an input.
-const maxRequestBytes = 1 << 20
+const (
+	// maxRequestBytes is far above any real request, and below what Temporal takes as an input.
+	maxRequestBytes = 1 << 20
+	// A large deletion's status is megabytes, and its caller is waiting.
+	gzipLevel = gzip.BestSpeed
+)
 
 //go:embed decom.swagger.json
 var openAPI []byte
@@ -72,14 +79,16 @@ func NewServer(options Options) (*Server, error) {
 	}
 
 	options.Metrics.MustRegister(openDeletions{options.Deletions})
-	path, handler := decomv1connect.NewDeletionServiceHandler(service{options},
-		connect.WithInterceptors(calls), connect.WithReadMaxBytes(maxRequestBytes), connect.WithCompression(vanguard.CompressionGzip, newGunzip, newGzip))
-	transcoder, err := newTranscoder(path, handler)
+	methods, rpc := connect.NewServer(calls.intercept), http.NewServeMux()
+	decomv1connect.RegisterDeletionServiceHandler(methods, service{options})
+	connecthttp.Mount(rpc, methods, connecthttp.WithReadMaxBytes(maxRequestBytes),
+		connecthttp.WithCodecs(connectproto.NewBinaryCodec(), &strictJSON{}), connecthttp.WithCompressors(connectgzip.New(connectgzip.WithLevel(gzipLevel))))
+	rest, err := restRoutes(methods)
 	if err != nil {
 		return nil, fmt.Errorf("cannot build the REST routes: %w", err)
 	}
-	mux.Handle(path, gate.guard(transcoder))
-	mux.Handle(restPrefix, gate.guard(compressedOnce(reads{service{options}, calls, &resourceJSON{}, lenient(transcoder)})))
+	mux.Handle("/"+decomv1connect.DeletionServiceName+"/", gate.guard(rpc))
+	mux.Handle(restPrefix, gate.guard(compressed(reads{service{options}, calls, &resourceJSON{}, lenient(rest)})))
 	mux.Handle("/grpc.reflection.v1.ServerReflection/", gate.guard(standard))
 	mux.Handle("/grpc.reflection.v1alpha.ServerReflection/", gate.guard(standard))
 	mux.Handle("GET /openapi.json", gate.guard(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

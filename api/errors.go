@@ -6,7 +6,8 @@ import (
 	"net/http"
 	"strings"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connecthttp"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	statuspb "google.golang.org/genproto/googleapis/rpc/status"
 	"google.golang.org/grpc/codes"
@@ -23,23 +24,28 @@ func coded(err error) *connect.Error {
 	}
 	for code, kind := range client.Kinds {
 		if errors.Is(err, kind) {
-			return connect.NewError(code, err)
+			return withCode(code, err)
 		}
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return connect.NewError(connect.CodeDeadlineExceeded, err)
+		return withCode(connect.CodeDeadlineExceeded, err)
 	}
-	return connect.NewError(connect.CodeUnavailable, err)
+	return withCode(connect.CodeUnavailable, err)
+}
+
+// withCode sends the caller the text of err.
+func withCode(code connect.Code, err error) *connect.Error {
+	return connect.NewError(code, err.Error()).WithCause(err)
 }
 
 // writeError answers in the caller's protocol. For REST that is the same
-// google.rpc.Status that the transcoder writes.
+// google.rpc.Status that its routes write.
 func writeError(w http.ResponseWriter, r *http.Request, err *connect.Error) {
 	if err.Code() == connect.CodeUnauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	if strings.HasPrefix(r.URL.Path, "/decom.") || strings.HasPrefix(r.URL.Path, "/grpc.") {
-		_ = connect.NewErrorWriter().Write(w, r, err) // it fails only if the caller has gone
+		_ = connecthttp.NewErrorWriter().Write(w, r, err) // it fails only if the caller has gone
 		return
 	}
 	status := runtime.HTTPStatusFromCode(codes.Code(err.Code()))

@@ -3,11 +3,10 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
 
 	"github.com/decom-project/decom/api/access"
 	"github.com/decom-project/decom/plan"
@@ -29,14 +28,14 @@ type gate struct {
 
 func (g gate) identify(ctx context.Context, token string) (access.Principal, error) {
 	if token == "" {
-		return access.Principal{}, connect.NewError(connect.CodeUnauthenticated, errors.New("this needs a token, as the header Authorization: Bearer TOKEN"))
+		return access.Principal{}, connect.NewError(connect.CodeUnauthenticated, "this needs a token, as the header Authorization: Bearer TOKEN")
 	}
 	who, err := g.policy.Authenticate(ctx, token)
 	switch {
 	case errors.Is(err, access.ErrProviderDown):
-		return who, connect.NewError(connect.CodeUnavailable, err)
+		return who, withCode(connect.CodeUnavailable, err)
 	case err != nil:
-		return who, connect.NewError(connect.CodeUnauthenticated, err)
+		return who, withCode(connect.CodeUnauthenticated, err)
 	case !who.HasGrants():
 		return who, denied("%s has no role on this server", who.Name)
 	}
@@ -100,13 +99,13 @@ func mustSeeEverything(who access.Principal) error {
 	return nil
 }
 
-var errTooLarge = connect.NewError(connect.CodeResourceExhausted, fmt.Errorf("the request is larger than %d bytes", maxRequestBytes))
+var errTooLarge = connect.Errorf(connect.CodeResourceExhausted, "the request is larger than %d bytes", maxRequestBytes)
 
 // checkSize also refuses compression, which would get round the limit.
 func checkSize(r *http.Request) error {
 	for _, header := range []string{"Content-Encoding", "Connect-Content-Encoding", "Grpc-Encoding"} {
 		if encoding := r.Header.Get(header); encoding != "" && encoding != "identity" {
-			return connect.NewError(connect.CodeInvalidArgument, errors.New("send the request uncompressed"))
+			return connect.NewError(connect.CodeInvalidArgument, "send the request uncompressed")
 		}
 	}
 	if r.ContentLength > maxRequestBytes {

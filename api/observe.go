@@ -7,7 +7,7 @@ import (
 	"path"
 	"time"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
@@ -56,43 +56,50 @@ func ownTrouble(failure *connect.Error) error {
 	if failure == nil || failure.Code() == connect.CodeInvalidArgument {
 		return nil
 	}
-	return failure.Unwrap()
+	return errors.New(failure.Message())
 }
 
-func (o *observer) WrapUnary(next connect.UnaryFunc) connect.UnaryFunc {
-	return func(ctx context.Context, request connect.AnyRequest) (response connect.AnyResponse, err error) {
-		if err = refuseUnknownFields(request.Any().(proto.Message)); err == nil {
-			response, err = next(ctx, request)
-		}
-		var id string
-		if about, ok := request.Any().(interface{ GetId() string }); ok {
-			id = about.GetId()
-		} else if err == nil {
-			created, _ := response.Any().(*pb.CreateResponse)
-			id = created.GetId()
-		}
-		if failure := o.record(ctx, path.Base(request.Spec().Procedure), request.Peer().Addr, id, err); failure != nil {
-			return nil, failure
-		}
-		return response, nil
-	}
-}
-
-func (o *observer) WrapStreamingHandler(next connect.StreamingHandlerFunc) connect.StreamingHandlerFunc {
-	return func(ctx context.Context, stream connect.StreamingHandlerConn) error {
-		if failure := o.record(ctx, path.Base(stream.Spec().Procedure), stream.Peer().Addr, "", next(ctx, stream)); failure != nil {
+func (o *observer) intercept(next connect.ServerFunc) connect.ServerFunc {
+	return func(ctx context.Context, spec connect.Spec, stream connect.ServerStream) error {
+		call := &observedCall{ServerStream: stream}
+		err := next(ctx, spec, call)
+		info, _ := connect.CallInfoForServerContext(ctx) // the server sets it
+		if failure := o.record(ctx, path.Base(spec.Procedure), info.PeerAddr, call.id, err); failure != nil {
 			return failure
 		}
 		return nil
 	}
 }
 
-func (*observer) WrapStreamingClient(next connect.StreamingClientFunc) connect.StreamingClientFunc {
-	return next
+// observedCall checks a call's request, and notes which deletion it is about.
+type observedCall struct {
+	connect.ServerStream
+	id string
 }
 
-// refuseUnknownFields keeps a newer client's option, which may narrow a deletion, from being ignored.
-func refuseUnknownFields(request proto.Message) error {
+func (c *observedCall) Receive(request any) error {
+	if err := c.ServerStream.Receive(request); err != nil {
+		return err
+	}
+	if about, ok := request.(interface{ GetId() string }); ok {
+		c.id = about.GetId()
+	}
+	return checkRequest(request.(proto.Message))
+}
+
+func (c *observedCall) Send(response any) error {
+	if created, ok := response.(*pb.CreateResponse); ok {
+		c.id = created.GetId()
+	}
+	return c.ServerStream.Send(response)
+}
+
+// checkRequest keeps a newer client's option, which may narrow a deletion, from being ignored.
+func checkRequest(request proto.Message) error {
+	// What comes from a URL has not been through a decoder.
+	if _, err := proto.Marshal(request); err != nil {
+		return starter.Mark(starter.ErrInvalid, errors.New("the request has text that is not UTF-8"))
+	}
 	return protorange.Range(request.ProtoReflect(), func(at protopath.Values) error {
 		if message, ok := at.Index(-1).Value.Interface().(protoreflect.Message); ok && len(message.GetUnknown()) > 0 {
 			return starter.Mark(starter.ErrInvalid, errors.New("the request has a field that this server does not know; upgrade the server"))

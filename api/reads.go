@@ -52,7 +52,7 @@ func (h reads) answer(w http.ResponseWriter, r *http.Request, call, id string, s
 	_, _ = w.Write(body) // it fails only if the caller has gone
 }
 
-// status is what the transcoder would give, without encoding all of a large deletion's resources at each poll.
+// status is what the route of Get would give, without encoding all of a large deletion's resources at each poll.
 func (h reads) status(header http.Header, _ *http.Request, d *pb.Deletion) ([]byte, error) {
 	header.Set("Content-Type", "application/json")
 	return h.encoded.deletion(d)

@@ -2,36 +2,34 @@ package api
 
 import (
 	"bytes"
+	"context"
 	_ "embed"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connectproto"
 	"connectrpc.com/vanguard"
+	"github.com/klauspost/compress/gzhttp"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"google.golang.org/genproto/googleapis/api/serviceconfig"
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protoreflect"
 	"sigs.k8s.io/yaml"
 )
 
 const (
 	restPrefix     = "/v1/"
 	deletionPrefix = restPrefix + "deletions/"
-	// The transcoder's one limit covers replies too, so it fits the largest deletion.
-	maxMessageBytes = 64 << 20
 )
 
 //go:embed routes.yaml
 var routesYAML []byte
 
-// newTranscoder turns REST, and JSON in any protocol, into binary calls of handler.
-func newTranscoder(path string, handler http.Handler) (http.Handler, error) {
+// restRoutes serves methods at the paths of routes.yaml.
+func restRoutes(methods *connect.Server) (http.Handler, error) {
 	routes := &serviceconfig.Service{}
 	asJSON, err := yaml.YAMLToJSON(routesYAML)
 	if err == nil {
@@ -40,32 +38,29 @@ func newTranscoder(path string, handler http.Handler) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return vanguard.NewTranscoder(
-		[]*vanguard.Service{vanguard.NewService(path, handler, vanguard.WithTargetCodecs(vanguard.CodecProto), vanguard.WithMaxMessageBufferBytes(maxMessageBytes))},
-		vanguard.WithRules(routes.GetHttp().GetRules()...),
-		vanguard.WithCodec(func(vanguard.TypeResolver) vanguard.Codec { return strictJSON{} }),
-		vanguard.WithCompression(vanguard.CompressionGzip, newGzip, newGunzip),
-		vanguard.WithUnknownHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			writeError(w, r, connect.NewError(connect.CodeNotFound, errors.New("no such route; /openapi.json lists them")))
-		})))
+	mux := http.NewServeMux()
+	return mux, vanguard.Mount(mux, methods, vanguard.WithRules(routes.GetHttp().GetRules()...), vanguard.WithCompressors(),
+		vanguard.WithCodec(func(connectproto.TypeResolver) vanguard.RESTCodec { return &strictJSON{} }))
 }
 
-// strictJSON refuses unknown fields: a misspelt "keep" must not be ignored.
+// compressed gzips the replies of next for callers who take that.
+func compressed(next http.Handler) http.Handler {
+	compress, _ := gzhttp.NewWrapper(gzhttp.CompressionLevel(gzipLevel), gzhttp.EnableZstd(false)) // the options are valid
+	return compress(next)
+}
+
+// strictJSON refuses unknown fields: a misspelt "keep" must not be ignored. No body is an empty message.
 type strictJSON struct{ vanguard.JSONCodec }
 
-func (c strictJSON) Unmarshal(data []byte, message proto.Message) error {
-	return malformed(c.JSONCodec.Unmarshal(data, message))
-}
-
-func (c strictJSON) UnmarshalField(data []byte, message proto.Message, field protoreflect.FieldDescriptor) error {
-	return malformed(c.JSONCodec.UnmarshalField(data, message, field))
-}
-
-func malformed(err error) error {
-	if err == nil {
-		return nil
+func (c *strictJSON) UnmarshalRead(ctx context.Context, body io.Reader, message any) error {
+	data, err := io.ReadAll(body)
+	if err != nil || len(data) == 0 {
+		return err
 	}
-	return connect.NewError(connect.CodeInvalidArgument, fmt.Errorf("the body is not the JSON that this call takes: %.300s", err.Error()))
+	if err := c.JSONCodec.UnmarshalRead(ctx, bytes.NewReader(data), message); err != nil {
+		return connect.Errorf(connect.CodeInvalidArgument, "the body is not the JSON that this call takes: %.300s", err.Error())
+	}
+	return nil
 }
 
 // lenient takes REST requests as people and generated clients send them: with

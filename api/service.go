@@ -8,10 +8,9 @@ import (
 	"fmt"
 	"slices"
 
-	"connectrpc.com/connect"
-
 	"github.com/decom-project/decom/api/access"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/api/decom/v1/decomv1connect"
 	"github.com/decom-project/decom/plan"
 	"github.com/decom-project/decom/starter"
 )
@@ -162,7 +161,7 @@ func (s service) Wait(ctx context.Context, in *pb.WaitRequest) (*pb.WaitResponse
 	return s.Deletions.Wait(ctx, in)
 }
 
-func (s service) Watch(ctx context.Context, in *pb.WatchRequest, stream *connect.ServerStream[pb.WatchResponse]) error {
+func (s service) Watch(ctx context.Context, in *pb.WatchRequest, stream decomv1connect.DeletionServiceWatchServerStream) error {
 	if err := authorize(ctx, in.GetId(), access.Viewer); err != nil {
 		return err
 	}

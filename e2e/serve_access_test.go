@@ -52,8 +52,14 @@ func TestServerRefusesAndStartsNothing(t *testing.T) {
 	}
 	s.must(403, "viewer", "POST", "/v1/plans", shopRequest)
 	s.must(403, "other-account", "POST", "/v1/plans", shopRequest)
-	s.must(400, "admin", "GET", "/v1/deletions?states=nonsense", "")
-	s.must(400, "admin", "GET", "/v1/deletions?pageToken=AAAA", "")
+	for _, query := range []string{"states=nonsense", "pageToken=AAAA", "unknown=1", "name=%ff"} {
+		s.must(400, "admin", "GET", "/v1/deletions?"+query, "")
+	}
+	s.must(400, "admin", "POST", "/v1/deletions?requestId=%ff", shopApproved)
+	s.must(400, "admin", "POST", shopPath+":cancel", `{"why":"none"}`)
+	const connectGet = "/decom.v1.DeletionService/Get"
+	assert.Contains(t, s.must(404, "admin", "POST", connectGet, `{"id":"`+shopID+`"}`), "no such deletion")
+	assert.Contains(t, s.must(400, "admin", "POST", connectGet, `{"idd":"x"}`), "idd")
 	for _, id := range []string{shopID, "gke/example.com:acme/us-central1-a/shop"} {
 		for _, path := range []string{"/v1/deletions/" + id, "/v1/deletions/" + url.PathEscape(id), "/v1/deletions/" + url.QueryEscape(id)} {
 			for _, read := range []string{"", "?brief=true", ":report", ":wait", ":resources"} {

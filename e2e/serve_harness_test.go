@@ -82,6 +82,9 @@ func (s *server) call(caller, method, path, body string) (status int, answer str
 	if caller != "" {
 		request.Header.Set("Authorization", "Bearer "+tokenOf(caller))
 	}
+	if strings.HasPrefix(path, "/decom.") {
+		request.Header.Set("Content-Type", "application/json")
+	}
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(s.t, err)
 	defer response.Body.Close()

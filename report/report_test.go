@@ -8,8 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	renderer "github.com/yuin/goldmark/v2/renderer/html"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/decom-project/decom/api/decom/v1"
@@ -77,7 +78,9 @@ func TestTextStaysText(t *testing.T) {
 	var page, summary, rendered strings.Builder
 	require.NoError(t, HTML(&page, d, zero))
 	require.NoError(t, Markdown(&summary, d, zero))
-	require.NoError(t, goldmark.New(goldmark.WithExtensions(extension.GFM)).Convert([]byte(summary.String()), &rendered))
+	source := []byte(summary.String())
+	parsed := parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source)
+	require.NoError(t, renderer.New(renderer.WithExtensions(extension.GFMHTMLRenderer)).Render(&rendered, source, parsed))
 	for _, html := range []string{page.String(), rendered.String()} {
 		assert.Contains(t, html, `&lt;img src=x&gt; [a](//x.invalid) http://x.invalid ~~gone~~\n\n# big\x1b[2J\u202e`)
 		assert.NotRegexp(t, "<img|<a |<del|<h1>big|raw HTML|\x1b|\u202e", html)

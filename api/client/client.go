@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"time"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connecthttp"
 
 	pb "github.com/decom-project/decom/api/decom/v1"
 	"github.com/decom-project/decom/api/decom/v1/decomv1connect"
@@ -19,6 +21,8 @@ const (
 	// How long a watch rides out a server that is restarting.
 	outagePatience = 2 * time.Minute
 	reconnectPause = 500 * time.Millisecond
+	// This fits the largest deletion, and Connect's default does not.
+	maxReplyBytes = 64 << 20
 )
 
 // Kinds carries the service's errors over the wire, both ways.
@@ -40,13 +44,8 @@ type Client struct {
 // call, so that a token that is rotated keeps working.
 func New(server string, token func() (string, error)) *Client {
 	c := &Client{server: server}
-	plainErrors := connect.UnaryInterceptorFunc(func(next connect.UnaryFunc) connect.UnaryFunc {
-		return func(ctx context.Context, request connect.AnyRequest) (connect.AnyResponse, error) {
-			response, err := next(ctx, request)
-			return response, c.plainly(err)
-		}
-	})
-	c.DeletionServiceClient = decomv1connect.NewDeletionServiceClient(bearerClient(token), server, connect.WithInterceptors(plainErrors))
+	transport := connecthttp.NewTransport(bearerClient(token), server, connecthttp.WithReadMaxBytes(maxReplyBytes))
+	c.DeletionServiceClient = decomv1connect.NewDeletionServiceClient(connect.NewClient(transport, c.plainErrors))
 	return c
 }
 
@@ -56,7 +55,7 @@ type bearerClient func() (string, error)
 func (token bearerClient) Do(r *http.Request) (*http.Response, error) {
 	secret, err := token()
 	if err != nil {
-		return nil, connect.NewError(connect.CodeUnauthenticated, err)
+		return nil, connect.NewError(connect.CodeUnauthenticated, err.Error())
 	}
 	r.Header.Set("Authorization", "Bearer "+secret)
 	// A server that knew the deadline could give up a moment before the caller, who would take that for a failure.
@@ -64,12 +63,35 @@ func (token bearerClient) Do(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
+// plainErrors leaves a watch its codes, which tell it whether to reconnect.
+func (c *Client) plainErrors(next connect.ClientFunc) connect.ClientFunc {
+	return func(ctx context.Context, spec connect.Spec) (connect.ClientStream, error) {
+		stream, err := next(ctx, spec)
+		if spec.StreamType != connect.StreamTypeUnary {
+			return stream, err
+		}
+		return plainCall{stream, c}, c.plainly(err)
+	}
+}
+
+type plainCall struct {
+	connect.ClientStream
+	client *Client
+}
+
+func (c plainCall) Send(request any) error { return c.client.plainly(c.ClientStream.Send(request)) }
+func (c plainCall) CloseSend() error       { return c.client.plainly(c.ClientStream.CloseSend()) }
+func (c plainCall) Receive(reply any) error {
+	return c.client.plainly(c.ClientStream.Receive(reply))
+}
+
 func (c *Client) plainly(err error) error {
 	failure, ok := errors.AsType[*connect.Error](err)
-	if !ok {
+	if !ok || errors.Is(err, io.EOF) {
 		return err
 	}
-	if kind := Kinds[failure.Code()]; kind != nil && connect.IsWireError(err) {
+	// What failed on this side has a cause, and is no verdict of the server's.
+	if kind := Kinds[failure.Code()]; kind != nil && failure.Unwrap() == nil {
 		return pb.Mark(kind, errors.New(failure.Message()))
 	}
 	return fmt.Errorf("server %s: %s", c.server, failure.Message())
@@ -81,15 +103,16 @@ func (c *Client) Watch(ctx context.Context, in *pb.WatchRequest, send func(*pb.W
 	for connected := time.Now(); ; {
 		stream, err := c.DeletionServiceClient.Watch(ctx, in)
 		if err == nil {
+			var change *pb.WatchResponse
 			heard := false
-			for stream.Receive() {
+			for change, err = stream.Receive(); err == nil; change, err = stream.Receive() {
 				heard = true
-				if err := send(stream.Msg()); err != nil || stream.Msg().GetDeletion().GetState().Ended() {
+				if err := send(change); err != nil || change.GetDeletion().GetState().Ended() {
 					stream.Close()
 					return err
 				}
 			}
-			if err = stream.Err(); err == nil {
+			if errors.Is(err, io.EOF) {
 				err = errors.New("the server ended the watch before the deletion had ended")
 			}
 			stream.Close()

@@ -10,7 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
+	"connectrpc.com/connect/v2/connecthttp"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -135,7 +136,9 @@ func (s *server) start(t *testing.T) *terraform {
 	t.Helper()
 	t.Setenv(client.TokenVariable, "secret")
 	mux := http.NewServeMux()
-	mux.Handle(decomv1connect.NewDeletionServiceHandler(s))
+	methods := connect.NewServer()
+	decomv1connect.RegisterDeletionServiceHandler(methods, s)
+	connecthttp.Mount(mux, methods)
 	listening := httptest.NewServer(mux)
 	t.Cleanup(listening.Close)
 	tf, output := configure(t, `"server": "`+listening.URL+`"`)
@@ -168,7 +171,7 @@ func (s *server) Create(_ context.Context, in *pb.CreateRequest) (*pb.CreateResp
 func (s *server) Amend(context.Context, *pb.AmendRequest) (*pb.AmendResponse, error) {
 	defer s.call("amend")()
 	if s.earlier.Ended() {
-		return nil, connect.NewError(connect.CodeFailedPrecondition, pb.ErrEnded)
+		return nil, connect.NewError(connect.CodeFailedPrecondition, pb.ErrEnded.Error())
 	}
 	return &pb.AmendResponse{}, nil
 }
@@ -195,17 +198,17 @@ func (s *server) Cancel(context.Context, *pb.CancelRequest) (*pb.CancelResponse,
 	return &pb.CancelResponse{}, nil
 }
 
-func (s *server) Watch(ctx context.Context, in *pb.WatchRequest, stream *connect.ServerStream[pb.WatchResponse]) error {
+func (s *server) Watch(ctx context.Context, in *pb.WatchRequest, stream decomv1connect.DeletionServiceWatchServerStream) error {
 	unlock := s.call("watch")
 	if len(s.watches) == 0 {
 		unlock()
-		return connect.NewError(connect.CodeNotFound, pb.ErrUnknown)
+		return connect.NewError(connect.CodeNotFound, pb.ErrUnknown.Error())
 	}
 	d := proto.CloneOf(s.watches[0])
 	s.watches, d.Id = s.watches[1:], in.GetId()
 	unlock()
 	if d.GetState() == pb.State_STATE_UNSPECIFIED {
-		return connect.NewError(connect.CodeUnavailable, context.Canceled)
+		return connect.NewError(connect.CodeUnavailable, "restarting")
 	}
 	err := stream.Send(&pb.WatchResponse{Deletion: d})
 	if !d.GetState().Ended() && !d.GetState().NeedsPerson() {

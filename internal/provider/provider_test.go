@@ -1,12 +1,11 @@
 package provider
 
 import (
-	"errors"
 	"os/exec"
 	"testing"
 	"time"
 
-	"connectrpc.com/connect"
+	"connectrpc.com/connect/v2"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/stretchr/testify/assert"
@@ -125,7 +124,7 @@ func TestOutcomes(t *testing.T) {
 			calls: "create watch", says: "held by \\x1b[2J\n  keep it: decom delete eks shop --keep x --server http://127.0.0.1:", stays: true,
 		},
 		"a second person": {
-			server: &server{watches: []*pb.Deletion{ours}, refusal: connect.NewError(connect.CodePermissionDenied, errors.New("a second person must"))},
+			server: &server{watches: []*pb.Deletion{ours}, refusal: connect.NewError(connect.CodePermissionDenied, "a second person must")},
 			calls:  "create watch approve", says: "To approve it: decom approve eks/111122223333/us-west-2/shop --server", stays: true,
 		},
 		"someone else's wider plan": {server: &server{joined: true, watches: []*pb.Deletion{wider}}, calls: "create get amend watch", says: "let more go", stays: true},

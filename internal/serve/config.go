@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/decom-project/decom/api/access"
 	"github.com/decom-project/decom/api/client"

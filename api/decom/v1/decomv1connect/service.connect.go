@@ -5,60 +5,143 @@
 package decomv1connect
 
 import (
-	connect "connectrpc.com/connect"
+	connect "connectrpc.com/connect/v2"
 	context "context"
-	errors "errors"
 	v1 "github.com/decom-project/decom/api/decom/v1"
-	http "net/http"
-	strings "strings"
+	sync "sync"
 )
-
-// This is a compile-time assertion to ensure that this generated file and the connect package are
-// compatible. If you get a compiler error that this constant is not defined, this code was
-// generated with a version of connect newer than the one compiled into your binary. You can fix the
-// problem by either regenerating this code with an older version of connect or updating the connect
-// version compiled into your binary.
-const _ = connect.IsAtLeastVersion1_13_0
 
 const (
 	// DeletionServiceName is the fully-qualified name of the DeletionService service.
 	DeletionServiceName = "decom.v1.DeletionService"
 )
 
-// These constants are the fully-qualified names of the RPCs defined in this package. They're
-// exposed at runtime as Spec.Procedure and as the final two segments of the HTTP route.
+// These constants are the procedure names of the RPCs defined in this package. They're exposed at
+// runtime as Spec.Procedure and as the final two segments of the HTTP route.
 //
 // Note that these are different from the fully-qualified method names used by
 // google.golang.org/protobuf/reflect/protoreflect. To convert from these constants to
 // reflection-formatted method names, remove the leading slash and convert the remaining slash to a
 // period.
 const (
-	// DeletionServicePlanProcedure is the fully-qualified name of the DeletionService's Plan RPC.
+	// DeletionServicePlanProcedure is the procedure name of the DeletionService's Plan RPC.
 	DeletionServicePlanProcedure = "/decom.v1.DeletionService/Plan"
-	// DeletionServiceSelectProcedure is the fully-qualified name of the DeletionService's Select RPC.
+	// DeletionServiceSelectProcedure is the procedure name of the DeletionService's Select RPC.
 	DeletionServiceSelectProcedure = "/decom.v1.DeletionService/Select"
-	// DeletionServiceCreateProcedure is the fully-qualified name of the DeletionService's Create RPC.
+	// DeletionServiceCreateProcedure is the procedure name of the DeletionService's Create RPC.
 	DeletionServiceCreateProcedure = "/decom.v1.DeletionService/Create"
-	// DeletionServiceGetProcedure is the fully-qualified name of the DeletionService's Get RPC.
+	// DeletionServiceGetProcedure is the procedure name of the DeletionService's Get RPC.
 	DeletionServiceGetProcedure = "/decom.v1.DeletionService/Get"
-	// DeletionServiceListProcedure is the fully-qualified name of the DeletionService's List RPC.
+	// DeletionServiceListProcedure is the procedure name of the DeletionService's List RPC.
 	DeletionServiceListProcedure = "/decom.v1.DeletionService/List"
-	// DeletionServiceWatchProcedure is the fully-qualified name of the DeletionService's Watch RPC.
+	// DeletionServiceWatchProcedure is the procedure name of the DeletionService's Watch RPC.
 	DeletionServiceWatchProcedure = "/decom.v1.DeletionService/Watch"
-	// DeletionServiceWaitProcedure is the fully-qualified name of the DeletionService's Wait RPC.
+	// DeletionServiceWaitProcedure is the procedure name of the DeletionService's Wait RPC.
 	DeletionServiceWaitProcedure = "/decom.v1.DeletionService/Wait"
-	// DeletionServiceResourcesProcedure is the fully-qualified name of the DeletionService's Resources
-	// RPC.
+	// DeletionServiceResourcesProcedure is the procedure name of the DeletionService's Resources RPC.
 	DeletionServiceResourcesProcedure = "/decom.v1.DeletionService/Resources"
-	// DeletionServiceApproveProcedure is the fully-qualified name of the DeletionService's Approve RPC.
+	// DeletionServiceApproveProcedure is the procedure name of the DeletionService's Approve RPC.
 	DeletionServiceApproveProcedure = "/decom.v1.DeletionService/Approve"
-	// DeletionServiceAmendProcedure is the fully-qualified name of the DeletionService's Amend RPC.
+	// DeletionServiceAmendProcedure is the procedure name of the DeletionService's Amend RPC.
 	DeletionServiceAmendProcedure = "/decom.v1.DeletionService/Amend"
-	// DeletionServiceRescheduleProcedure is the fully-qualified name of the DeletionService's
-	// Reschedule RPC.
+	// DeletionServiceRescheduleProcedure is the procedure name of the DeletionService's Reschedule RPC.
 	DeletionServiceRescheduleProcedure = "/decom.v1.DeletionService/Reschedule"
-	// DeletionServiceCancelProcedure is the fully-qualified name of the DeletionService's Cancel RPC.
+	// DeletionServiceCancelProcedure is the procedure name of the DeletionService's Cancel RPC.
 	DeletionServiceCancelProcedure = "/decom.v1.DeletionService/Cancel"
+)
+
+var (
+	deletionServicePlanSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType:       connect.StreamTypeUnary,
+			Schema:           v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Plan"),
+			Procedure:        DeletionServicePlanProcedure,
+			IdempotencyLevel: connect.IdempotencyNoSideEffects,
+		}
+	})
+	deletionServiceSelectSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType:       connect.StreamTypeUnary,
+			Schema:           v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Select"),
+			Procedure:        DeletionServiceSelectProcedure,
+			IdempotencyLevel: connect.IdempotencyNoSideEffects,
+		}
+	})
+	deletionServiceCreateSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType:       connect.StreamTypeUnary,
+			Schema:           v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Create"),
+			Procedure:        DeletionServiceCreateProcedure,
+			IdempotencyLevel: connect.IdempotencyIdempotent,
+		}
+	})
+	deletionServiceGetSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType:       connect.StreamTypeUnary,
+			Schema:           v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Get"),
+			Procedure:        DeletionServiceGetProcedure,
+			IdempotencyLevel: connect.IdempotencyNoSideEffects,
+		}
+	})
+	deletionServiceListSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType:       connect.StreamTypeUnary,
+			Schema:           v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("List"),
+			Procedure:        DeletionServiceListProcedure,
+			IdempotencyLevel: connect.IdempotencyNoSideEffects,
+		}
+	})
+	deletionServiceWatchSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType: connect.StreamTypeServer,
+			Schema:     v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Watch"),
+			Procedure:  DeletionServiceWatchProcedure,
+		}
+	})
+	deletionServiceWaitSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType:       connect.StreamTypeUnary,
+			Schema:           v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Wait"),
+			Procedure:        DeletionServiceWaitProcedure,
+			IdempotencyLevel: connect.IdempotencyNoSideEffects,
+		}
+	})
+	deletionServiceResourcesSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType:       connect.StreamTypeUnary,
+			Schema:           v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Resources"),
+			Procedure:        DeletionServiceResourcesProcedure,
+			IdempotencyLevel: connect.IdempotencyNoSideEffects,
+		}
+	})
+	deletionServiceApproveSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType: connect.StreamTypeUnary,
+			Schema:     v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Approve"),
+			Procedure:  DeletionServiceApproveProcedure,
+		}
+	})
+	deletionServiceAmendSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType: connect.StreamTypeUnary,
+			Schema:     v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Amend"),
+			Procedure:  DeletionServiceAmendProcedure,
+		}
+	})
+	deletionServiceRescheduleSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType: connect.StreamTypeUnary,
+			Schema:     v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Reschedule"),
+			Procedure:  DeletionServiceRescheduleProcedure,
+		}
+	})
+	deletionServiceCancelSpec = sync.OnceValue(func() connect.Spec {
+		return connect.Spec{
+			StreamType: connect.StreamTypeUnary,
+			Schema:     v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods().ByName("Cancel"),
+			Procedure:  DeletionServiceCancelProcedure,
+		}
+	})
 )
 
 // DeletionServiceClient is a client for the decom.v1.DeletionService service.
@@ -74,7 +157,7 @@ type DeletionServiceClient interface {
 	// Lists deletions without their resources, open ones first.
 	List(context.Context, *v1.ListRequest) (*v1.ListResponse, error)
 	// Sends the deletion now and after each change, until it ends.
-	Watch(context.Context, *v1.WatchRequest) (*connect.ServerStreamForClient[v1.WatchResponse], error)
+	Watch(context.Context, *v1.WatchRequest) (DeletionServiceWatchClientStream, error)
 	// Answers when the deletion has ended or needs a person, or else when the timeout has passed.
 	Wait(context.Context, *v1.WaitRequest) (*v1.WaitResponse, error)
 	// Lists a deletion's resources in the order of their keys.
@@ -89,217 +172,30 @@ type DeletionServiceClient interface {
 	Cancel(context.Context, *v1.CancelRequest) (*v1.CancelResponse, error)
 }
 
-// NewDeletionServiceClient constructs a client for the decom.v1.DeletionService service. By
-// default, it uses the Connect protocol with the binary Protobuf Codec, asks for gzipped responses,
-// and sends uncompressed requests. To use the gRPC or gRPC-Web protocols, supply the
-// connect.WithGRPC() or connect.WithGRPCWeb() options.
-//
-// The URL supplied here should be the base URL for the Connect or gRPC server (for example,
-// http://api.acme.com or https://acme.com/grpc).
-func NewDeletionServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...connect.ClientOption) DeletionServiceClient {
-	baseURL = strings.TrimRight(baseURL, "/")
-	deletionServiceMethods := v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods()
-	return &deletionServiceClient{
-		plan: connect.NewClient[v1.PlanRequest, v1.PlanResponse](
-			httpClient,
-			baseURL+DeletionServicePlanProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Plan")),
-			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-			connect.WithClientOptions(opts...),
-		),
-		_select: connect.NewClient[v1.SelectRequest, v1.SelectResponse](
-			httpClient,
-			baseURL+DeletionServiceSelectProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Select")),
-			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-			connect.WithClientOptions(opts...),
-		),
-		create: connect.NewClient[v1.CreateRequest, v1.CreateResponse](
-			httpClient,
-			baseURL+DeletionServiceCreateProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Create")),
-			connect.WithIdempotency(connect.IdempotencyIdempotent),
-			connect.WithClientOptions(opts...),
-		),
-		get: connect.NewClient[v1.GetRequest, v1.GetResponse](
-			httpClient,
-			baseURL+DeletionServiceGetProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Get")),
-			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-			connect.WithClientOptions(opts...),
-		),
-		list: connect.NewClient[v1.ListRequest, v1.ListResponse](
-			httpClient,
-			baseURL+DeletionServiceListProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("List")),
-			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-			connect.WithClientOptions(opts...),
-		),
-		watch: connect.NewClient[v1.WatchRequest, v1.WatchResponse](
-			httpClient,
-			baseURL+DeletionServiceWatchProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Watch")),
-			connect.WithClientOptions(opts...),
-		),
-		wait: connect.NewClient[v1.WaitRequest, v1.WaitResponse](
-			httpClient,
-			baseURL+DeletionServiceWaitProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Wait")),
-			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-			connect.WithClientOptions(opts...),
-		),
-		resources: connect.NewClient[v1.ResourcesRequest, v1.ResourcesResponse](
-			httpClient,
-			baseURL+DeletionServiceResourcesProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Resources")),
-			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-			connect.WithClientOptions(opts...),
-		),
-		approve: connect.NewClient[v1.ApproveRequest, v1.ApproveResponse](
-			httpClient,
-			baseURL+DeletionServiceApproveProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Approve")),
-			connect.WithClientOptions(opts...),
-		),
-		amend: connect.NewClient[v1.AmendRequest, v1.AmendResponse](
-			httpClient,
-			baseURL+DeletionServiceAmendProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Amend")),
-			connect.WithClientOptions(opts...),
-		),
-		reschedule: connect.NewClient[v1.RescheduleRequest, v1.RescheduleResponse](
-			httpClient,
-			baseURL+DeletionServiceRescheduleProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Reschedule")),
-			connect.WithClientOptions(opts...),
-		),
-		cancel: connect.NewClient[v1.CancelRequest, v1.CancelResponse](
-			httpClient,
-			baseURL+DeletionServiceCancelProcedure,
-			connect.WithSchema(deletionServiceMethods.ByName("Cancel")),
-			connect.WithClientOptions(opts...),
-		),
+// NewDeletionServiceClient constructs a client for the decom.v1.DeletionService service. Multiple
+// service clients may share a single connect.Client.
+func NewDeletionServiceClient(client *connect.Client) DeletionServiceClient {
+	return &deletionServiceClient{client: client}
+}
+
+// DeletionServiceWatchClientStream is the client stream for the DeletionService's Watch RPC.
+type DeletionServiceWatchClientStream struct {
+	stream connect.ClientStream
+}
+
+// Receive returns the next response message from the server.
+func (s DeletionServiceWatchClientStream) Receive() (*v1.WatchResponse, error) {
+	var res v1.WatchResponse
+	if err := s.stream.Receive(&res); err != nil {
+		return nil, err
 	}
+	return &res, nil
 }
 
-// deletionServiceClient implements DeletionServiceClient.
-type deletionServiceClient struct {
-	plan       *connect.Client[v1.PlanRequest, v1.PlanResponse]
-	_select    *connect.Client[v1.SelectRequest, v1.SelectResponse]
-	create     *connect.Client[v1.CreateRequest, v1.CreateResponse]
-	get        *connect.Client[v1.GetRequest, v1.GetResponse]
-	list       *connect.Client[v1.ListRequest, v1.ListResponse]
-	watch      *connect.Client[v1.WatchRequest, v1.WatchResponse]
-	wait       *connect.Client[v1.WaitRequest, v1.WaitResponse]
-	resources  *connect.Client[v1.ResourcesRequest, v1.ResourcesResponse]
-	approve    *connect.Client[v1.ApproveRequest, v1.ApproveResponse]
-	amend      *connect.Client[v1.AmendRequest, v1.AmendResponse]
-	reschedule *connect.Client[v1.RescheduleRequest, v1.RescheduleResponse]
-	cancel     *connect.Client[v1.CancelRequest, v1.CancelResponse]
-}
-
-// Plan calls decom.v1.DeletionService.Plan.
-func (c *deletionServiceClient) Plan(ctx context.Context, req *v1.PlanRequest) (*v1.PlanResponse, error) {
-	response, err := c.plan.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Select calls decom.v1.DeletionService.Select.
-func (c *deletionServiceClient) Select(ctx context.Context, req *v1.SelectRequest) (*v1.SelectResponse, error) {
-	response, err := c._select.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Create calls decom.v1.DeletionService.Create.
-func (c *deletionServiceClient) Create(ctx context.Context, req *v1.CreateRequest) (*v1.CreateResponse, error) {
-	response, err := c.create.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Get calls decom.v1.DeletionService.Get.
-func (c *deletionServiceClient) Get(ctx context.Context, req *v1.GetRequest) (*v1.GetResponse, error) {
-	response, err := c.get.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// List calls decom.v1.DeletionService.List.
-func (c *deletionServiceClient) List(ctx context.Context, req *v1.ListRequest) (*v1.ListResponse, error) {
-	response, err := c.list.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Watch calls decom.v1.DeletionService.Watch.
-func (c *deletionServiceClient) Watch(ctx context.Context, req *v1.WatchRequest) (*connect.ServerStreamForClient[v1.WatchResponse], error) {
-	return c.watch.CallServerStream(ctx, connect.NewRequest(req))
-}
-
-// Wait calls decom.v1.DeletionService.Wait.
-func (c *deletionServiceClient) Wait(ctx context.Context, req *v1.WaitRequest) (*v1.WaitResponse, error) {
-	response, err := c.wait.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Resources calls decom.v1.DeletionService.Resources.
-func (c *deletionServiceClient) Resources(ctx context.Context, req *v1.ResourcesRequest) (*v1.ResourcesResponse, error) {
-	response, err := c.resources.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Approve calls decom.v1.DeletionService.Approve.
-func (c *deletionServiceClient) Approve(ctx context.Context, req *v1.ApproveRequest) (*v1.ApproveResponse, error) {
-	response, err := c.approve.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Amend calls decom.v1.DeletionService.Amend.
-func (c *deletionServiceClient) Amend(ctx context.Context, req *v1.AmendRequest) (*v1.AmendResponse, error) {
-	response, err := c.amend.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Reschedule calls decom.v1.DeletionService.Reschedule.
-func (c *deletionServiceClient) Reschedule(ctx context.Context, req *v1.RescheduleRequest) (*v1.RescheduleResponse, error) {
-	response, err := c.reschedule.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
-}
-
-// Cancel calls decom.v1.DeletionService.Cancel.
-func (c *deletionServiceClient) Cancel(ctx context.Context, req *v1.CancelRequest) (*v1.CancelResponse, error) {
-	response, err := c.cancel.CallUnary(ctx, connect.NewRequest(req))
-	if response != nil {
-		return response.Msg, err
-	}
-	return nil, err
+// Close releases the stream's resources. It is idempotent and is typically deferred to clean up a
+// stream abandoned before io.EOF.
+func (s DeletionServiceWatchClientStream) Close() error {
+	return s.stream.Close()
 }
 
 // DeletionServiceHandler is an implementation of the decom.v1.DeletionService service.
@@ -315,7 +211,7 @@ type DeletionServiceHandler interface {
 	// Lists deletions without their resources, open ones first.
 	List(context.Context, *v1.ListRequest) (*v1.ListResponse, error)
 	// Sends the deletion now and after each change, until it ends.
-	Watch(context.Context, *v1.WatchRequest, *connect.ServerStream[v1.WatchResponse]) error
+	Watch(context.Context, *v1.WatchRequest, DeletionServiceWatchServerStream) error
 	// Answers when the deletion has ended or needs a person, or else when the timeout has passed.
 	Wait(context.Context, *v1.WaitRequest) (*v1.WaitResponse, error)
 	// Lists a deletion's resources in the order of their keys.
@@ -330,171 +226,330 @@ type DeletionServiceHandler interface {
 	Cancel(context.Context, *v1.CancelRequest) (*v1.CancelResponse, error)
 }
 
-// NewDeletionServiceHandler builds an HTTP handler from the service implementation. It returns the
-// path on which to mount the handler and the handler itself.
-//
-// By default, handlers support the Connect, gRPC, and gRPC-Web protocols with the binary Protobuf
-// and JSON codecs. They also support gzip compression.
-func NewDeletionServiceHandler(svc DeletionServiceHandler, opts ...connect.HandlerOption) (string, http.Handler) {
-	deletionServiceMethods := v1.File_decom_v1_service_proto.Services().ByName("DeletionService").Methods()
-	deletionServicePlanHandler := connect.NewUnaryHandlerSimple(
-		DeletionServicePlanProcedure,
-		svc.Plan,
-		connect.WithSchema(deletionServiceMethods.ByName("Plan")),
-		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-		connect.WithHandlerOptions(opts...),
+// RegisterDeletionServiceHandler registers svc as the decom.v1.DeletionService implementation on
+// server.
+func RegisterDeletionServiceHandler(server *connect.Server, svc DeletionServiceHandler) {
+	adapter := deletionServiceHandler{svc: svc}
+	server.Register(
+		connect.Method{Spec: deletionServicePlanSpec(), Handler: adapter.plan},
+		connect.Method{Spec: deletionServiceSelectSpec(), Handler: adapter._select},
+		connect.Method{Spec: deletionServiceCreateSpec(), Handler: adapter.create},
+		connect.Method{Spec: deletionServiceGetSpec(), Handler: adapter.get},
+		connect.Method{Spec: deletionServiceListSpec(), Handler: adapter.list},
+		connect.Method{Spec: deletionServiceWatchSpec(), Handler: adapter.watch},
+		connect.Method{Spec: deletionServiceWaitSpec(), Handler: adapter.wait},
+		connect.Method{Spec: deletionServiceResourcesSpec(), Handler: adapter.resources},
+		connect.Method{Spec: deletionServiceApproveSpec(), Handler: adapter.approve},
+		connect.Method{Spec: deletionServiceAmendSpec(), Handler: adapter.amend},
+		connect.Method{Spec: deletionServiceRescheduleSpec(), Handler: adapter.reschedule},
+		connect.Method{Spec: deletionServiceCancelSpec(), Handler: adapter.cancel},
 	)
-	deletionServiceSelectHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceSelectProcedure,
-		svc.Select,
-		connect.WithSchema(deletionServiceMethods.ByName("Select")),
-		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceCreateHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceCreateProcedure,
-		svc.Create,
-		connect.WithSchema(deletionServiceMethods.ByName("Create")),
-		connect.WithIdempotency(connect.IdempotencyIdempotent),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceGetHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceGetProcedure,
-		svc.Get,
-		connect.WithSchema(deletionServiceMethods.ByName("Get")),
-		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceListHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceListProcedure,
-		svc.List,
-		connect.WithSchema(deletionServiceMethods.ByName("List")),
-		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceWatchHandler := connect.NewServerStreamHandlerSimple(
-		DeletionServiceWatchProcedure,
-		svc.Watch,
-		connect.WithSchema(deletionServiceMethods.ByName("Watch")),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceWaitHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceWaitProcedure,
-		svc.Wait,
-		connect.WithSchema(deletionServiceMethods.ByName("Wait")),
-		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceResourcesHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceResourcesProcedure,
-		svc.Resources,
-		connect.WithSchema(deletionServiceMethods.ByName("Resources")),
-		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceApproveHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceApproveProcedure,
-		svc.Approve,
-		connect.WithSchema(deletionServiceMethods.ByName("Approve")),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceAmendHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceAmendProcedure,
-		svc.Amend,
-		connect.WithSchema(deletionServiceMethods.ByName("Amend")),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceRescheduleHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceRescheduleProcedure,
-		svc.Reschedule,
-		connect.WithSchema(deletionServiceMethods.ByName("Reschedule")),
-		connect.WithHandlerOptions(opts...),
-	)
-	deletionServiceCancelHandler := connect.NewUnaryHandlerSimple(
-		DeletionServiceCancelProcedure,
-		svc.Cancel,
-		connect.WithSchema(deletionServiceMethods.ByName("Cancel")),
-		connect.WithHandlerOptions(opts...),
-	)
-	return "/decom.v1.DeletionService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case DeletionServicePlanProcedure:
-			deletionServicePlanHandler.ServeHTTP(w, r)
-		case DeletionServiceSelectProcedure:
-			deletionServiceSelectHandler.ServeHTTP(w, r)
-		case DeletionServiceCreateProcedure:
-			deletionServiceCreateHandler.ServeHTTP(w, r)
-		case DeletionServiceGetProcedure:
-			deletionServiceGetHandler.ServeHTTP(w, r)
-		case DeletionServiceListProcedure:
-			deletionServiceListHandler.ServeHTTP(w, r)
-		case DeletionServiceWatchProcedure:
-			deletionServiceWatchHandler.ServeHTTP(w, r)
-		case DeletionServiceWaitProcedure:
-			deletionServiceWaitHandler.ServeHTTP(w, r)
-		case DeletionServiceResourcesProcedure:
-			deletionServiceResourcesHandler.ServeHTTP(w, r)
-		case DeletionServiceApproveProcedure:
-			deletionServiceApproveHandler.ServeHTTP(w, r)
-		case DeletionServiceAmendProcedure:
-			deletionServiceAmendHandler.ServeHTTP(w, r)
-		case DeletionServiceRescheduleProcedure:
-			deletionServiceRescheduleHandler.ServeHTTP(w, r)
-		case DeletionServiceCancelProcedure:
-			deletionServiceCancelHandler.ServeHTTP(w, r)
-		default:
-			http.NotFound(w, r)
-		}
-	})
+}
+
+// DeletionServiceWatchServerStream is the server stream for the DeletionService's Watch RPC.
+type DeletionServiceWatchServerStream struct {
+	stream connect.ServerStream
+}
+
+// SendHeaders flushes the response headers without a message. The first Send does this implicitly.
+func (s DeletionServiceWatchServerStream) SendHeaders() error {
+	return s.stream.SendHeaders()
+}
+
+// Send sends a response message to the client.
+func (s DeletionServiceWatchServerStream) Send(res *v1.WatchResponse) error {
+	return s.stream.Send(res)
 }
 
 // UnimplementedDeletionServiceHandler returns CodeUnimplemented from all methods.
 type UnimplementedDeletionServiceHandler struct{}
 
 func (UnimplementedDeletionServiceHandler) Plan(context.Context, *v1.PlanRequest) (*v1.PlanResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Plan is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Plan is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Select(context.Context, *v1.SelectRequest) (*v1.SelectResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Select is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Select is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Create(context.Context, *v1.CreateRequest) (*v1.CreateResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Create is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Create is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Get(context.Context, *v1.GetRequest) (*v1.GetResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Get is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Get is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) List(context.Context, *v1.ListRequest) (*v1.ListResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.List is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.List is not implemented")
 }
 
-func (UnimplementedDeletionServiceHandler) Watch(context.Context, *v1.WatchRequest, *connect.ServerStream[v1.WatchResponse]) error {
-	return connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Watch is not implemented"))
+func (UnimplementedDeletionServiceHandler) Watch(context.Context, *v1.WatchRequest, DeletionServiceWatchServerStream) error {
+	return connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Watch is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Wait(context.Context, *v1.WaitRequest) (*v1.WaitResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Wait is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Wait is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Resources(context.Context, *v1.ResourcesRequest) (*v1.ResourcesResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Resources is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Resources is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Approve(context.Context, *v1.ApproveRequest) (*v1.ApproveResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Approve is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Approve is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Amend(context.Context, *v1.AmendRequest) (*v1.AmendResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Amend is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Amend is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Reschedule(context.Context, *v1.RescheduleRequest) (*v1.RescheduleResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Reschedule is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Reschedule is not implemented")
 }
 
 func (UnimplementedDeletionServiceHandler) Cancel(context.Context, *v1.CancelRequest) (*v1.CancelResponse, error) {
-	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("decom.v1.DeletionService.Cancel is not implemented"))
+	return nil, connect.NewError(connect.CodeUnimplemented, "decom.v1.DeletionService.Cancel is not implemented")
+}
+
+type deletionServiceClient struct {
+	client *connect.Client
+}
+
+func (c *deletionServiceClient) Plan(ctx context.Context, req *v1.PlanRequest) (*v1.PlanResponse, error) {
+	var res v1.PlanResponse
+	if err := c.client.CallUnary(ctx, deletionServicePlanSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Select(ctx context.Context, req *v1.SelectRequest) (*v1.SelectResponse, error) {
+	var res v1.SelectResponse
+	if err := c.client.CallUnary(ctx, deletionServiceSelectSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Create(ctx context.Context, req *v1.CreateRequest) (*v1.CreateResponse, error) {
+	var res v1.CreateResponse
+	if err := c.client.CallUnary(ctx, deletionServiceCreateSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Get(ctx context.Context, req *v1.GetRequest) (*v1.GetResponse, error) {
+	var res v1.GetResponse
+	if err := c.client.CallUnary(ctx, deletionServiceGetSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) List(ctx context.Context, req *v1.ListRequest) (*v1.ListResponse, error) {
+	var res v1.ListResponse
+	if err := c.client.CallUnary(ctx, deletionServiceListSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Watch(ctx context.Context, req *v1.WatchRequest) (DeletionServiceWatchClientStream, error) {
+	stream, err := c.client.CallServerStream(ctx, deletionServiceWatchSpec(), req)
+	if err != nil {
+		return DeletionServiceWatchClientStream{}, err
+	}
+	return DeletionServiceWatchClientStream{stream: stream}, nil
+}
+
+func (c *deletionServiceClient) Wait(ctx context.Context, req *v1.WaitRequest) (*v1.WaitResponse, error) {
+	var res v1.WaitResponse
+	if err := c.client.CallUnary(ctx, deletionServiceWaitSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Resources(ctx context.Context, req *v1.ResourcesRequest) (*v1.ResourcesResponse, error) {
+	var res v1.ResourcesResponse
+	if err := c.client.CallUnary(ctx, deletionServiceResourcesSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Approve(ctx context.Context, req *v1.ApproveRequest) (*v1.ApproveResponse, error) {
+	var res v1.ApproveResponse
+	if err := c.client.CallUnary(ctx, deletionServiceApproveSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Amend(ctx context.Context, req *v1.AmendRequest) (*v1.AmendResponse, error) {
+	var res v1.AmendResponse
+	if err := c.client.CallUnary(ctx, deletionServiceAmendSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Reschedule(ctx context.Context, req *v1.RescheduleRequest) (*v1.RescheduleResponse, error) {
+	var res v1.RescheduleResponse
+	if err := c.client.CallUnary(ctx, deletionServiceRescheduleSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+func (c *deletionServiceClient) Cancel(ctx context.Context, req *v1.CancelRequest) (*v1.CancelResponse, error) {
+	var res v1.CancelResponse
+	if err := c.client.CallUnary(ctx, deletionServiceCancelSpec(), req, &res); err != nil {
+		return nil, err
+	}
+	return &res, nil
+}
+
+type deletionServiceHandler struct{ svc DeletionServiceHandler }
+
+func (h deletionServiceHandler) plan(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.PlanRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Plan(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) _select(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.SelectRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Select(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) create(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.CreateRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Create(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) get(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.GetRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Get(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) list(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.ListRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.List(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) watch(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.WatchRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	return h.svc.Watch(ctx, &req, DeletionServiceWatchServerStream{stream: stream})
+}
+
+func (h deletionServiceHandler) wait(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.WaitRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Wait(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) resources(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.ResourcesRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Resources(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) approve(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.ApproveRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Approve(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) amend(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.AmendRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Amend(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) reschedule(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.RescheduleRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Reschedule(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
+}
+
+func (h deletionServiceHandler) cancel(ctx context.Context, _ connect.Spec, stream connect.ServerStream) error {
+	var req v1.CancelRequest
+	if err := stream.Receive(&req); err != nil {
+		return err
+	}
+	res, err := h.svc.Cancel(ctx, &req)
+	if err != nil {
+		return err
+	}
+	return stream.Send(res)
 }
