@@ -175,6 +175,8 @@ func classify(err error) error {
 		return &activities.Error{Class: activities.Gone, Message: err.Error()}
 	case Transient(err):
 		return activities.Waiting("the Kubernetes API (%s)", Cause(err))
+	case apierrors.IsUnauthorized(err):
+		return &activities.Error{General: true, Message: "the cluster refuses the credentials as expired or invalid", Remedy: "get fresh credentials that it knows"}
 	}
 	return &activities.Error{Message: "Kubernetes says: " + err.Error(), Remedy: "give these credentials admin access to the cluster"}
 }

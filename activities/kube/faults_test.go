@@ -88,6 +88,19 @@ func TestOnlyAWebhooksFailureBlocksAWrite(t *testing.T) {
 	}
 }
 
+// An optional step gives up on any other refusal, and its controller would then undo the steps that follow.
+func TestExpiredCredentialsAreNotAboutOneObject(t *testing.T) {
+	for refusal, general := range map[*apierrors.StatusError]bool{
+		apierrors.NewUnauthorized("expired"):                                  true,
+		apierrors.NewForbidden(sourceResources[0], "web", errors.New("RBAC")): false,
+	} {
+		problem, ok := errors.AsType[*activities.Error](classifyWrite(refusal))
+		require.True(t, ok)
+		assert.Equal(t, activities.Blocked, problem.Class, refusal)
+		assert.Equal(t, general, problem.General, refusal)
+	}
+}
+
 func TestOnlyAGroupThatMattersMustAnswer(t *testing.T) {
 	for down, matters := range map[string]bool{"metrics.k8s.io": false, "cluster.x-k8s.io": true} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
