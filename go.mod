@@ -14,7 +14,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/credentials v1.22.9
 	github.com/aws/aws-sdk-go-v2/service/autoscaling v1.84.10
 	github.com/aws/aws-sdk-go-v2/service/cloudformation v1.91.1
-	github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs v1.96.4
+	github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs v1.97.0
 	github.com/aws/aws-sdk-go-v2/service/ec2 v1.360.0
 	github.com/aws/aws-sdk-go-v2/service/eks v1.108.10
 	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing v1.42.2
@@ -22,7 +22,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/iam v1.72.10
 	github.com/aws/aws-sdk-go-v2/service/rds v1.139.9
 	github.com/aws/aws-sdk-go-v2/service/route53 v1.76.9
-	github.com/aws/aws-sdk-go-v2/service/sts v1.57.9
+	github.com/aws/aws-sdk-go-v2/service/sts v1.57.10
 	github.com/aws/smithy-go v1.35.1
 	github.com/charmbracelet/x/ansi v0.12.4
 	github.com/coreos/go-oidc/v3 v3.22.0
@@ -60,7 +60,7 @@ require (
 	golang.org/x/term v0.49.0
 	golang.org/x/text v0.45.0
 	golang.org/x/time v0.16.0
-	google.golang.org/api v0.319.0
+	google.golang.org/api v0.321.0
 	google.golang.org/genproto/googleapis/api v0.0.0-20261221170044-6871568f69e5
 	google.golang.org/genproto/googleapis/rpc v0.0.0-20261221170044-6871568f69e5
 	google.golang.org/grpc v1.86.0
@@ -77,7 +77,7 @@ require (
 require (
 	cel.dev/expr v0.25.3 // indirect
 	cloud.google.com/go v0.123.0 // indirect
-	cloud.google.com/go/auth v0.24.7 // indirect
+	cloud.google.com/go/auth v0.24.9 // indirect
 	cloud.google.com/go/auth/oauth2adapt v0.3.1 // indirect
 	cloud.google.com/go/compute/metadata v0.10.0 // indirect
 	cloud.google.com/go/iam v1.15.1 // indirect
@@ -95,11 +95,11 @@ require (
 	github.com/Masterminds/semver/v3 v3.4.0 // indirect
 	github.com/Masterminds/sprig/v3 v3.3.0 // indirect
 	github.com/apache/thrift v0.25.0 // indirect
-	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.4 // indirect
+	github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream v1.8.7 // indirect
 	github.com/aws/aws-sdk-go-v2/feature/ec2/imds v1.20.23 // indirect
 	github.com/aws/aws-sdk-go-v2/internal/configsources v1.5.27 // indirect
 	github.com/aws/aws-sdk-go-v2/internal/endpoints/v2 v2.8.27 // indirect
-	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.26 // indirect
+	github.com/aws/aws-sdk-go-v2/internal/v4a v1.5.27 // indirect
 	github.com/aws/aws-sdk-go-v2/service/bedrockagentcore v1.36.4 // indirect
 	github.com/aws/aws-sdk-go-v2/service/bedrockagentcorecontrol v1.54.0 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ecs v1.78.1 // indirect
