@@ -48,3 +48,26 @@ variants:
       capi:
         shop: {kind: AWSCluster, namespace: team-a, groups: {workers: {}}}
     expect: {exit: [3], mentions: [not checked], either: [shop/objects/cluster], onlyTop: true}
+  gateway-gone:
+    about: The NAT gateway that would prove its address the cluster's has gone, and this provider is too old to record addresses.
+    args: [delete, capi, shop, -n, team-a, --yes, --manager-timeout, 1s]
+    management: &gateway-gone
+      down: [capa]
+      rancher: null
+      capi:
+        shop: {kind: AWSCluster, namespace: team-a, groups: {workers: {}}}
+      vanished: [shop/network/NATGateway]
+    expect: {exit: [3], mentions: ["--keep ${shop/network/NATIP}"], untouched: true}
+  gateway-gone-included:
+    args: [delete, capi, shop, -n, team-a, --yes, --manager-timeout, 1s, --include, "${shop/network/NATIP}"]
+    management: *gateway-gone
+  rke2-shell:
+    about: Rancher's provisioning Cluster has gone, and its management Cluster looks like an imported one's.
+    args: [delete, rancher, shop, --yes, --manager-timeout, 1s]
+    resources:
+      corp: {kind: network}
+    management:
+      down: [rancher]
+      rancher:
+        shop: {kind: rke2, network: corp}
+      vanished: [shop/objects/provisioning]

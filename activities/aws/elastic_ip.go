@@ -64,7 +64,12 @@ func (s *Scope) findAddresses(ctx context.Context, scan *activities.Scan) ([]*pb
 	if err != nil {
 		return nil, err
 	}
-	return judgeEach(ctx, s, scan, addresses, func(address ec2types.Address) (*pb.Resource, thing) {
+	gatewayMissed, err := s.providersGatewayMissed(ctx, scan)
+	if err != nil {
+		return nil, err
+	}
+	orphans := map[string]bool{}
+	found, err := judgeEach(ctx, s, scan, addresses, func(address ec2types.Address) (*pb.Resource, thing) {
 		r := activities.NewResource(ElasticIPKind, str(address.AllocationId), "")
 		r.Claim.Facts[factAddress], r.MonthlyUsd = str(address.PublicIp), price.PublicAddress
 		t := thing{tags: ec2Tags(address.Tags), member: memberID{elasticIPType, r.GetId()}, description: str(address.PublicIp), unmarkable: true}
@@ -76,8 +81,24 @@ func (s *Scope) findAddresses(ctx context.Context, scan *activities.Scan) ([]*pb
 			t.description, t.notable = join(t.description, "the cluster used it, but none of its stacks made it"), true
 		}
 		r.Claim.OnlyWith = gatewayOf[r.GetId()].GetClaim().GetOnlyWith()
+		orphans[r.GetId()] = gatewayMissed && address.AssociationId == nil && s.providerTagged(t.tags)
 		return r, t
 	})
+	for _, r := range found {
+		if orphans[r.GetId()] && r.GetEvidence() == nil {
+			s.askFirst(r, "address %s has the manager's tag, and the NAT gateway that could have proved it the cluster's has gone", r.GetId())
+		}
+	}
+	return found, err
+}
+
+// providersGatewayMissed reports whether one went before this deletion saw it, and the record names no address.
+func (s *Scope) providersGatewayMissed(ctx context.Context, scan *activities.Scan) (bool, error) {
+	record, err := s.record(ctx)
+	if err != nil || s.provider() == "" || len(record.ids(ElasticIPKind)) > 0 {
+		return false, err
+	}
+	return len(scan.EverOwned(VPCKind)) > 0 && len(scan.EverOwned(NATGatewayKind)) < max(record.NATGateways, 1), nil
 }
 
 func (s *Scope) releaseAddress(ctx context.Context, r *pb.Resource) error {

@@ -45,6 +45,8 @@ type Record struct {
 	Created, Deleted      time.Time `json:"-"`
 	// Addresses has, by Name tag, those of the instances whose ids the manager has lost.
 	Addresses map[string][]string `json:"-"`
+	// NATGateways is how many the network had.
+	NATGateways int `json:"-"`
 
 	// Made is by kind, and id or name. It and the next two are pinned as JSON, so their names are a stored format.
 	Made map[string]Made `json:"made,omitempty"`
@@ -130,6 +132,7 @@ func (s *Scope) record(ctx context.Context) (*Record, error) {
 		}
 		maps.Copy(joined.Made, now.Made)
 		joined.Supplied, joined.Namesakes, joined.Addresses = append(joined.Supplied, now.Supplied...), now.Namesakes, now.Addresses
+		joined.NATGateways = now.NATGateways
 		return joined, nil
 	})
 }

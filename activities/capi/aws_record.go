@@ -17,6 +17,10 @@ type withID struct {
 	ID string `json:"id"`
 }
 
+type subnetSpec struct {
+	NATGateway string `json:"natGatewayId"`
+}
+
 type balancerSpec struct {
 	AdditionalSecurityGroups []string `json:"additionalSecurityGroups"`
 }
@@ -32,6 +36,7 @@ type awsObject struct {
 		Region  string `json:"region"`
 		Network struct {
 			VPC                    withID            `json:"vpc"`
+			Subnets                []subnetSpec      `json:"subnets"`
 			SecurityGroupOverrides map[string]string `json:"securityGroupOverrides"`
 		} `json:"network"`
 		Balancer          balancerSpec `json:"controlPlaneLoadBalancer"`
@@ -140,6 +145,12 @@ func readNetwork(read *aws.Record, o *manager.Object, fields awsObject) {
 	for _, role := range slices.Sorted(maps.Keys(status.Network.SecurityGroups)) {
 		add(aws.SecurityGroupKind, status.Network.SecurityGroups[role].ID, ifTagged)
 	}
+	gateways := map[string]bool{}
+	for _, subnet := range spec.Network.Subnets {
+		gateways[subnet.NATGateway] = true
+	}
+	delete(gateways, "")
+	read.NATGateways = len(gateways)
 	for _, address := range status.Network.NATGatewayIPs {
 		add(aws.ElasticIPKind, address, ifTagged)
 	}

@@ -95,6 +95,9 @@ func InfrastructureKind(machine *manager.Object) schema.GroupKind {
 	return infrastructureOf(machine).kind
 }
 
+// InfrastructureName is that object's name.
+func InfrastructureName(machine *manager.Object) string { return infrastructureOf(machine).name }
+
 // IsRancherOwner reports whether an owner is one of Rancher's provisioning clusters.
 func IsRancherOwner(owner metav1.OwnerReference) bool {
 	return owner.Kind == "Cluster" && strings.HasPrefix(owner.APIVersion, "provisioning.cattle.io/")

@@ -99,7 +99,12 @@ func (d *Deletion) cloudKind() activities.Kind {
 	return activities.Kind{
 		Name: CloudKind,
 		Find: func(_ context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
-			if why := d.unseen(); why != "" {
+			if remedy := d.pin(pinStranded); remedy != "" && !d.skips(CloudKind) {
+				blocker := Objection(remedy+", and then go on without the cloud",
+					"the cluster may still be running, and %s would remove only its record: %s", d.dialect.Name(), d.unseen())
+				blocker.Flags = []string{"--skip-kind", CloudKind}
+				scan.Block(blocker)
+			} else if why := d.unseen(); why != "" {
 				scan.Notice("The cloud is not checked, because " + why + ". Only the record of " + d.dialect.Name() + " is seen to go.")
 				scan.Unchecked("the cloud was not checked: %s", why)
 			} else if why := d.pin(pinUntouched); why != "" {

@@ -53,6 +53,8 @@ type Cloud struct {
 	Untouched string
 	// Unseen says why decom cannot see what is.
 	Unseen string
+	// Stranded, with Unseen, says how to delete a cluster that the manager will leave running.
+	Stranded string
 }
 
 // Record is what a manager has of one cluster.

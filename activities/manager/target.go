@@ -23,6 +23,7 @@ const (
 	pinHalfGone   = "half-gone"
 	pinUntouched  = "cloud-untouched"
 	pinUnseen     = "cloud-unseen"
+	pinStranded   = "cloud-stranded"
 	// The object that gets the events, as JSON.
 	pinShown = "shown"
 )
@@ -85,6 +86,9 @@ func (t *Target) Identify(ctx context.Context, in *pb.IdentifyInput) (*pb.Identi
 		identity.Pins[pinUntouched] = cloud.Untouched
 	case cloud.Unseen != "":
 		identity.Pins[pinUnseen] = cloud.Unseen
+		if cloud.Stranded != "" {
+			identity.Pins[pinStranded] = cloud.Stranded
+		}
 	case d.skips(CloudKind):
 		identity.Pins[pinUnseen] = cloudSkipped
 	default:

@@ -40,7 +40,7 @@ func (Dialect) Cloud(record *manager.Record) manager.Cloud {
 		return manager.Cloud{}
 	case config != nil:
 		return manager.Cloud{Unseen: "decom cannot see into the cloud of " + config.GetKind()}
-	case provisioning != nil && provisioning.Sets("spec", "rkeConfig"):
+	case provisioning != nil && provisioning.Sets("spec", "rkeConfig"), administrated(record):
 		return machinesCloud(record)
 	case management == nil:
 		return manager.Cloud{Unseen: "what is left of the record does not say where the cluster is"}
@@ -48,6 +48,9 @@ func (Dialect) Cloud(record *manager.Record) manager.Cloud {
 	i := slices.IndexFunc(provisionerFields, func(field string) bool { return management.Sets("spec", field) })
 	if i < 0 || management.Flag("spec", provisionerFields[i], "imported") {
 		return imported
+	}
+	if target := map[string]string{"eksConfig": "eks", "gkeConfig": "gke"}[provisionerFields[i]]; target != "" {
+		return manager.Cloud{Unseen: "the config by which its operator would delete it has gone", Stranded: "delete it with decom delete " + target}
 	}
 	return manager.Cloud{Unseen: "decom cannot tell from the cluster's " + provisionerFields[i] + " what was made for it"}
 }

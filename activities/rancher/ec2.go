@@ -39,6 +39,8 @@ func machinesCloud(record *manager.Record) manager.Cloud {
 	}
 	machines := record.OfKind(ec2Machine)
 	switch {
+	case len(machines) == 0 && record.First(capi.MachineKind) != nil:
+		return manager.Cloud{Unseen: "the objects that named its instances have gone", Stranded: "terminate those instances yourself"}
 	case len(machines) == 0:
 		return manager.Cloud{Unseen: "the record has no machines"}
 	case slices.ContainsFunc(machines, func(m *manager.Object) bool { return m.Text("spec", "region") != machines[0].Text("spec", "region") }):
@@ -89,6 +91,13 @@ func readEC2(ctx context.Context, d *manager.Deletion, record *manager.Record) (
 			for _, address := range fields.Status.Addresses {
 				read.Addresses[machine.GetName()] = append(read.Addresses[machine.GetName()], address.Address)
 			}
+		}
+	}
+	// An instance outlives an object that was removed by force, and has its name.
+	for _, machine := range record.OfKind(capi.MachineKind) {
+		name := capi.InfrastructureName(machine)
+		if name != "" && !slices.ContainsFunc(record.OfKind(ec2Machine), func(o *manager.Object) bool { return o.GetName() == name }) {
+			read.Addresses[name] = nil
 		}
 	}
 	return read, nil

@@ -106,7 +106,7 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 	provisioning := record.First(provisioningCluster)
 	if provisioning != nil {
 		namespace, name = provisioning.GetNamespace(), provisioning.GetName()
-	} else if roots == nil || namespace == "" || !isObjectName(name) || legacyID.MatchString(target.GetName()) {
+	} else if roots == nil && !administrated(record) || namespace == "" || !isObjectName(name) || legacyID.MatchString(target.GetName()) {
 		return nil
 	}
 	cluster, err := api.Get(ctx, capi.ClusterKind, namespace, name)
@@ -114,6 +114,11 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 		return err
 	}
 	ours := cluster != nil && (slices.Contains(roots, cluster.GetUID()) || provisioning != nil && cluster.OwnedBy(provisioning.GetUID()))
+	if cluster != nil && provisioning == nil && roots == nil {
+		if ours, err = orphaned(ctx, api, cluster); err != nil {
+			return err
+		}
+	}
 	if cluster != nil && !ours {
 		noteNamesake(record)
 		return nil
@@ -128,10 +133,25 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 	}
 	if ours {
 		cluster.Root, cluster.Parent, cluster.Link = true, provisioning, "its owner reference has the UID of Rancher's cluster"
+		if provisioning == nil {
+			cluster.Link = "it was Rancher's cluster's, and is being deleted"
+		}
 	}
 	record.Objects = append(record.Objects, tree.Objects...)
 	capi.NoteMachineHooks(record)
 	return nil
+}
+
+// administrated is true of an RKE2 or K3s cluster that Rancher made. Its management Cluster otherwise looks imported.
+func administrated(record *manager.Record) bool {
+	management := record.First(managementCluster)
+	return management != nil && management.GetAnnotations()["provisioning.cattle.io/administrated"] == "true"
+}
+
+// orphaned is true of a Cluster that is following Rancher's cluster of its name, which has gone.
+func orphaned(ctx context.Context, api *manager.API, cluster *manager.Object) (bool, error) {
+	owner, err := api.Get(ctx, provisioningCluster, cluster.GetNamespace(), cluster.GetName())
+	return err == nil && owner == nil && cluster.Deleting() && slices.ContainsFunc(cluster.GetOwnerReferences(), capi.IsRancherOwner), err
 }
 
 // noteNamesake marks the finalizer that waits for the namesake to go, and the one that waits for that finalizer.

@@ -48,6 +48,7 @@ func (c rancherCluster) addRKE2() {
 			c.addRKEMachine(part, name, pool, driver, owner)
 		})
 	})
+	c.management.Annotations["provisioning.cattle.io/administrated"] = "true"
 	c.provide(fmt.Sprintf("{cloudCredentialSecretName: %q, kubernetesVersion: v1.34.1+rke2r1, rkeConfig: {machinePools: [%s]}}", c.credential(), strings.Join(pools, ", ")))
 	nodes := under[*cloud.Instance](b, c.label)
 	c.serveThrough(nodes[0])
