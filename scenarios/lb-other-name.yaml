@@ -29,3 +29,7 @@ variants:
       mentions: ["${shop/balancers/web}"]
       gone: [shop]
       either: [shop/balancers]
+  begun-again:
+    about: The first run dies with its state, once the balancers that proved the groups have gone.
+    faults: [{when: {gone: shop/balancers/web}, kill: true, loseState: true}]
+    expect: {exit: [3], mentions: ["--keep ${shop/balancers/web/group}"], either: [shop]}

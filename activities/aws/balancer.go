@@ -20,6 +20,8 @@ const (
 	factShownBy  = "shown-by"
 	// factController is the cluster name that the balancer's controller was given.
 	factController = "controller"
+	// factOwnController says that the cluster's controller has that name too, so that the doubt outlasts the cluster.
+	factOwnController = "own-controller"
 	// DescribeTags takes no more than this.
 	maxTagged = 20
 )
@@ -100,18 +102,26 @@ func (s *Scope) judgeBalancer(ctx context.Context, scan *activities.Scan, r *pb.
 	return s.blockIfUnclaimed(ctx, scan, r, t)
 }
 
-// blockIfUnclaimed keeps decom from calling a cluster deleted while something
-// that only its unread Services and Ingresses could have proved is left in its network.
+// blockIfUnclaimed keeps decom from calling a cluster deleted while something is left in its
+// network that only its Services and Ingresses could have proved, which are unread or have gone.
 func (s *Scope) blockIfUnclaimed(ctx context.Context, scan *activities.Scan, r *pb.Resource, t thing) error {
 	if r.GetEvidence() != nil || plan.Included(s.options, r.GetId()) || !s.wholeCluster() ||
 		t.vpc != s.vpc() || t.created != nil && t.created.Before(s.since()) {
 		return nil
 	}
-	unclaimed, err := s.namesNoLiveCluster(ctx, controllerName(t.tags))
-	if unclaimed && s.Inside.SourcesUnseen(ctx, scan) {
+	name := controllerName(t.tags)
+	unclaimed, err := s.namesNoLiveCluster(ctx, name)
+	if !unclaimed {
+		return err
+	}
+	ownName, err := s.Inside.TagsBalancersAs(ctx, scan, name)
+	if ownName = ownName || activities.Fact(scan.Recorded(r.GetKey()), factOwnController) != ""; ownName {
+		r.Claim.Facts[factOwnController] = "true"
+	}
+	if ownName || s.Inside.SourcesUnseen(ctx, scan) {
 		r.Claim.Bystander = false
 		activities.AskWhose(r, "a controller made %s %s in the cluster's VPC for %q, and no EKS cluster has that name, so it may be this one's",
-			r.GetKind(), r.GetId(), controllerName(t.tags))
+			r.GetKind(), r.GetId(), name)
 	}
 	return err
 }

@@ -53,6 +53,7 @@ type Cluster struct {
 	resources activities.Once[[]servedResource]
 	nodes     activities.Once[map[string]node]
 	sources   activities.Once[[]Source]
+	workloads activities.Once[[]workload]
 }
 
 type clients struct {

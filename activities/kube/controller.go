@@ -24,12 +24,15 @@ import (
 // ControllerKind is a running controller that would make again what decom deletes.
 const ControllerKind = "controller"
 
-const factReplicas = "replicas"
+const (
+	factReplicas       = "replicas"
+	balancerController = "aws-load-balancer-controller"
+)
 
 // gitOps controllers stop first, since they would start the others again.
 var (
 	gitOps = []string{"argocd-application-controller", "kustomize-controller", "helm-controller"}
-	makers = []string{"karpenter", "cluster-autoscaler", "aws-cluster-autoscaler", "aws-load-balancer-controller", "external-dns"}
+	makers = []string{"karpenter", "cluster-autoscaler", "aws-cluster-autoscaler", balancerController, "external-dns"}
 )
 
 // ConfigSyncNamespace has Config Sync's controllers.
@@ -62,7 +65,8 @@ func (c *Cluster) Controllers(controlPlane func() string) activities.Kind {
 		// A pod on a dead node never ends. Later scans find whatever a controller still makes.
 		Patience: 2 * time.Minute, Effort: activities.Optional,
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
-			return look(ctx, c, scan, "controllers", func(api *clients) ([]*pb.Resource, error) { return findControllers(ctx, api, scan, controlPlane()) })
+			workloads, err := c.seeWorkloads(ctx, scan)
+			return findControllers(workloads, scan, controlPlane()), err
 		},
 		Observe: c.observeControllers,
 		Delete:  func(ctx context.Context, r *pb.Resource) error { return c.scale(ctx, r, "0") },
@@ -141,8 +145,27 @@ func listWorkloads(ctx context.Context, api *clients) ([]workload, error) {
 	return append(deployments, sets...), err
 }
 
-func findControllers(ctx context.Context, api *clients, scan *activities.Scan, controlPlane string) ([]*pb.Resource, error) {
-	workloads, err := listWorkloads(ctx, api)
+func (c *Cluster) seeWorkloads(ctx context.Context, scan *activities.Scan) ([]workload, error) {
+	return c.workloads.Get(func() ([]workload, error) {
+		return look(ctx, c, scan, "controllers", func(api *clients) ([]workload, error) { return listWorkloads(ctx, api) })
+	})
+}
+
+// TagsBalancersAs reports whether AWS's load balancer controller, running or stopped, was given name as the cluster's.
+func (c *Cluster) TagsBalancersAs(ctx context.Context, scan *activities.Scan, name string) (bool, error) {
+	workloads, err := c.seeWorkloads(ctx, scan)
+	return slices.ContainsFunc(workloads, func(w workload) bool { return w.is([]string{balancerController}) && w.hasFlag("--cluster-name", name) }), err
+}
+
+func (w workload) hasFlag(flag, value string) bool {
+	return slices.ContainsFunc(w.pod.Spec.Containers, func(container corev1.Container) bool {
+		words := slices.Concat(container.Command, container.Args)
+		apart := slices.Index(words, flag) + 1
+		return slices.Contains(words, flag+"="+value) || 0 < apart && apart < len(words) && words[apart] == value
+	})
+}
+
+func findControllers(workloads []workload, scan *activities.Scan, controlPlane string) []*pb.Resource {
 	var stages [4][]*pb.Resource
 	for _, w := range workloads {
 		r := newObject(ControllerKind, appsv1.SchemeGroupVersion.WithResource(w.resource), &w.ObjectMeta)
@@ -165,7 +188,7 @@ func findControllers(ctx context.Context, api *clients, scan *activities.Scan, c
 		}
 		found = append(found, stage...)
 	}
-	return found, err
+	return found
 }
 
 func (c *Cluster) scale(ctx context.Context, r *pb.Resource, replicas string) error {

@@ -13,6 +13,7 @@ type Workload struct {
 	DaemonSet, StatefulSet bool
 	Labels                 map[string]string
 	Image                  string
+	Args                   []string
 	// Manager is the Application or Kustomization that restores its replicas.
 	Manager  *Object
 	Replicas int

@@ -27,7 +27,7 @@ func podTemplate(l *cloud.Workload) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
 		Labels: l.Labels,
 		Spec: corev1.PodSpec{
-			Containers:                    []corev1.Container{{Name: l.Name, Image: l.Image}},
+			Containers:                    []corev1.Container{{Name: l.Name, Image: l.Image, Args: l.Args}},
 			TerminationGracePeriodSeconds: new(int64(l.Grace.Seconds())),
 		},
 	}

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -70,7 +69,7 @@ func (c *cluster) provideBalancer(label string, o *cloud.Object, spec Exposure) 
 	name := fmt.Sprintf("k8s-%.8s-%.8s-%s", o.Namespace, strings.ReplaceAll(o.Name, "-", ""), b.world.Hex(label, 10))
 	groupName := name
 	marks := func(resource string) tags {
-		configured := cmp.Or(c.spec.Controllers[balancerController].ClusterName, c.name)
+		configured := c.nameInController()
 		return tags{"elbv2.k8s.aws/cluster": configured, kind.tagPrefix + "/stack": key, kind.tagPrefix + "/resource": resource}
 	}
 	if spec.Kind == cloud.Classic {

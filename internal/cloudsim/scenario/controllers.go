@@ -95,6 +95,9 @@ func (c *cluster) addControllers() {
 			}
 		}
 	}
+	if l := c.controllers[balancerController]; l != nil {
+		l.Args = []string{"--cluster-name=" + c.nameInController(), "--ingress-class=alb"}
+	}
 	c.addManager(argoCD, &cloud.Object{Kind: cloud.Application, Namespace: "argocd", Finalizer: "resources-finalizer.argocd.argoproj.io"})
 	c.addManager(flux, &cloud.Object{Kind: cloud.Kustomization, Namespace: "flux-system", Finalizer: "finalizers.fluxcd.io"})
 	for _, name := range names {
@@ -102,6 +105,10 @@ func (c *cluster) addControllers() {
 			c.b.world.Manage(c.controller(name), manager)
 		}
 	}
+}
+
+func (c *cluster) nameInController() string {
+	return cmp.Or(c.spec.Controllers[balancerController].ClusterName, c.name)
 }
 
 func (c *cluster) addManager(name string, o *cloud.Object) {
