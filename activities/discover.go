@@ -50,6 +50,10 @@ func (s *Scan) run(ctx context.Context) (*pb.ScanResult, error) {
 	traced := slices.ContainsFunc(decided.Resources, plan.Owned)
 	switch {
 	case !traced && len(blockers) == 0:
+		// Most kinds are read only near the cluster, so these may still exist.
+		for _, id := range plan.IncludedInVain(s.in.GetOptions(), decided.Resources) {
+			s.Unchecked("--include %s: it has gone, or nothing is left that leads to it", id)
+		}
 		if result.NotFound, err = session.NotFound(ctx); err != nil {
 			blockers = append(blockers, s.unreadable(wholeTarget, err))
 		}

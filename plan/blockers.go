@@ -154,10 +154,17 @@ func (p *planner) unmatched(in Input) []string {
 			refuse("--keep", id, "names nothing that decom could find")
 		}
 	}
-	for _, id := range p.options.GetInclude() {
-		if len(p.unread) == 0 && !slices.ContainsFunc(in.Resources, func(r *pb.Resource) bool { return id == r.GetId() || id == Handle(r) }) {
+	for _, id := range IncludedInVain(p.options, in.Resources) {
+		if len(p.unread) == 0 {
 			refuse("--include", id, "is not the id of anything that decom found")
 		}
 	}
 	return unmatched
+}
+
+// IncludedInVain returns the included ids that none of the resources has.
+func IncludedInVain(options *pb.Options, resources []*pb.Resource) []string {
+	return slices.DeleteFunc(slices.Clone(options.GetInclude()), func(id string) bool {
+		return slices.ContainsFunc(resources, func(r *pb.Resource) bool { return id == r.GetId() || id == Handle(r) })
+	})
 }

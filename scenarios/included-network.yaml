@@ -20,3 +20,8 @@ resources:
   office: {kind: network}
 expect:
   gone: [shop, home]
+variants:
+  begun-again:
+    about: The first run dies with its state as the network goes. Some of the ids now name nothing, but the VPC is still there.
+    faults: [{when: {gone: home/NATIP}, kill: true, loseState: true}]
+    expect: {exit: [3], mentions: ["vpc ${home/VPC}"], gone: [shop], either: [home]}

@@ -118,9 +118,9 @@ func holdNetworkOf(r *pb.Resource, cluster *ekstypes.Cluster) {
 	}
 }
 
-// cannotBeKept is for what EKS deletes with the cluster if it can. It keeps a step of its own, unless --keep asks the impossible.
+// cannotBeKept is for what EKS deletes with the cluster if it can. It keeps a step of its own, unless the options ask the impossible.
 func (s *Scope) cannotBeKept(r *pb.Resource) {
-	if plan.NamedToKeep(s.options, r) {
+	if plan.Spared(s.options, r) {
 		r.Parent = s.ControlPlaneKey()
 	}
 }

@@ -2,6 +2,8 @@ package aws
 
 import (
 	"context"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -13,6 +15,8 @@ import (
 
 // VPCKind is a VPC.
 const VPCKind = "vpc"
+
+var vpcID = regexp.MustCompile(`^vpc-[0-9a-f]+$`)
 
 // VPCs is the kind for the cluster's network. It is owned only through a stack,
 // a manager or the user's word: people tag long-lived networks "owned" too.
@@ -54,7 +58,12 @@ func (s *Scope) findVPCs(ctx context.Context, scan *activities.Scan) ([]*pb.Reso
 	if err != nil {
 		return nil, err
 	}
-	vpcs, err := anyOf(ctx, s.describeVPCs, by("vpc-id", append(set.ids(vpcType), s.vpc())...))
+	wanted := append(set.ids(vpcType), s.vpc())
+	// With the cluster gone, only the user can say which network was its.
+	if s.vpc() == "" {
+		wanted = append(wanted, slices.DeleteFunc(slices.Clone(s.options.GetInclude()), func(id string) bool { return !vpcID.MatchString(id) })...)
+	}
+	vpcs, err := anyOf(ctx, s.describeVPCs, by("vpc-id", wanted...))
 	if err != nil {
 		return nil, err
 	}
