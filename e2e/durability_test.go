@@ -122,7 +122,7 @@ func TestARepeatLooksAfresh(t *testing.T) {
 	w.judge(w.start(w.Args()...))
 	for range 2 {
 		before := len(w.Calls())
-		assert.Contains(t, w.run(0, shop("delete")...).output(), "nothing of it was left")
+		assert.Contains(t, w.run(0, shop("delete")...).output(), "nothing was left to delete")
 		assert.Greater(t, len(w.Calls()), before+10)
 	}
 }

@@ -21,6 +21,7 @@ var (
 	keepSeed  = flag.Uint64("keep-seed", 1, "which cases and resources TestWhateverIsKeptStays picks")
 	keepShare = flag.Float64("keep-share", 0.01, "the share of the cases to play")
 	keepKinds = flag.Int("keep-kinds", 2, "the most kinds to keep one of, in each case")
+	keepSkips = flag.Bool("keep-skips", false, "keep with --skip-kind, instead of --keep")
 )
 
 // A --keep may block a deletion. What it names, and whatever else the outcome calls kept, must stay.
@@ -62,9 +63,14 @@ func oneOfEachKind(t *testing.T, scenario string, options cloudsim.Options, seed
 
 func (w *world) keep(r *pb.Resource) {
 	before := w.Resources()
-	p := w.start(append(w.Args(), "--keep", plan.Handle(r), "-o", "json")...)
+	flags, kept := []string{"--keep", plan.Handle(r)}, []*pb.Resource{r}
+	if *keepSkips {
+		// A part of the cluster itself goes whatever its kind.
+		flags, kept = []string{"--skip-kind", r.GetKind()}, nil
+	}
+	p := w.start(slices.Concat(w.Args(), flags, []string{"-o", "json"})...)
 	require.Contains(w.t, []int{0, 3}, p.exitCode(), p.output())
-	after, kept := w.Resources(), []*pb.Resource{r}
+	after := w.Resources()
 	for _, listed := range w.deletion(p).GetResources() {
 		if listed.GetFate() == pb.Fate_FATE_KEEP && !plan.Gone(listed) {
 			kept = append(kept, listed)
@@ -73,10 +79,10 @@ func (w *world) keep(r *pb.Resource) {
 	for _, k := range kept {
 		label := labelOf(before, k)
 		stays := label == "" || slices.ContainsFunc(after, func(c cloudsim.Resource) bool { return c.Label == label })
-		assert.True(w.t, stays, "%s went in spite of --keep %s\n%s", plan.Label(k), plan.Handle(r), p.stderr.String())
+		assert.True(w.t, stays, "%s went in spite of %s\n%s", plan.Label(k), flags, p.stderr.String())
 	}
 	verdict := w.Judge(cloudsim.Outcome{ExitCode: p.exitCode()})
-	require.Empty(w.t, slices.Concat(verdict.Lost, verdict.Unknown), "with --keep %s\n%s", plan.Handle(r), p.stderr.String())
+	require.Empty(w.t, slices.Concat(verdict.Lost, verdict.Unknown), "with %s\n%s", flags, p.stderr.String())
 }
 
 // labelOf finds what r stands for. It is "" for a preparation, and where r's name is that of several things.

@@ -26,6 +26,8 @@ type owner struct {
 	unsettled map[Mark]error
 	// endpointGroups has the Service of each NEG that the cluster records, by the NEG's id.
 	endpointGroups map[string]string
+	// ownedAt has, by link, the key of each part that an earlier scan found owned.
+	ownedAt map[Link][]string
 	// blind says that some of the ids inside the cluster could not be read.
 	blind bool
 }
@@ -49,6 +51,7 @@ func (s *Scope) newOwner(ctx context.Context, scan *activities.Scan, parts []*pa
 	if o.endpointGroups, err = s.recordedEndpointGroups(ctx, scan); err != nil {
 		return nil, err
 	}
+	o.recallOwned(parts)
 	o.learnFromInside(ctx)
 	for _, p := range parts {
 		o.learnFrom(p)
@@ -203,10 +206,22 @@ func (o *owner) judge(p *part) {
 
 // mayBeRemade is true of a part with no mark that has taken an owned one's place. Its proof may have gone with the cluster.
 func (o *owner) mayBeRemade(p *part) bool {
-	return p.mark == Mark{} && p.Description == "" &&
-		slices.ContainsFunc(o.scan.EverRecorded(p.r.GetKind()), func(old *pb.Resource) bool {
-			return plan.Owned(old) && old.GetKey() != p.r.GetKey() && linkOf(old) == p.Link
-		})
+	return p.mark == Mark{} && p.Description == "" && slices.ContainsFunc(o.ownedAt[p.Link], func(key string) bool { return key != p.r.GetKey() })
+}
+
+func (o *owner) recallOwned(parts []*part) {
+	o.ownedAt = map[Link][]string{}
+	kinds := map[string]bool{}
+	for _, p := range parts {
+		kinds[p.r.GetKind()] = true
+	}
+	for kind := range kinds {
+		for _, old := range o.scan.EverRecorded(kind) {
+			if plan.Owned(old) {
+				o.ownedAt[linkOf(old)] = append(o.ownedAt[linkOf(old)], old.GetKey())
+			}
+		}
+	}
 }
 
 // mayBeOurs is true of what a cluster's controller may have made nearby, if nothing rules this cluster out.

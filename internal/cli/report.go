@@ -49,7 +49,7 @@ func receiptText(d *pb.Deletion) string {
 		// The one line on standard error says it.
 		return strings.TrimPrefix(remarks(d), "\n")
 	case pb.State_STATE_DELETED:
-		headline = good.Render("Deleted "+what) + ": nothing of it was left."
+		headline = good.Render("Deleted "+what) + ": nothing was left to delete."
 		if d.GetStartedAt() != nil {
 			took := span(d.GetEndedAt().AsTime().Sub(d.GetStartedAt().AsTime()))
 			headline = good.Render("Deleted "+what) + fmt.Sprintf(": %s went in %s, and two more scans found nothing to delete.", count(gone, "resource"), took)

@@ -23,8 +23,6 @@ var (
 	// destructive are the changes that cost a user data or workloads, whatever comes of them.
 	destructive = regexp.MustCompile(`^DELETE /api.*/(namespaces|persistentvolumeclaims|persistentvolumes` +
 		`|customresourcedefinitions|applications|kustomizations|dbinstances|instances)/[^/]+$`)
-	// resourcePath captures the resource that a call is about.
-	resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+/(?:namespaces/[^/]+/)?([^/]+)`)
 	// review matches the questions that are asked with a POST.
 	review = regexp.MustCompile(`^/apis/auth(orization|entication)\.k8s\.io/`)
 )
@@ -92,16 +90,16 @@ func (g *gateway) admit(r *http.Request, call *cloud.Call) *cloud.Error {
 
 // authorize stands in for RBAC. A cluster's own token has the default principal's rights.
 func (g *gateway) authorize(r *http.Request, call *cloud.Call) *cloud.Error {
-	object, verb := resourcePath.FindStringSubmatch(r.URL.Path), "read"
-	if object == nil {
+	plural, verb := parseAPIPath(r.URL.Path).plural, "read"
+	if plural == "" {
 		return nil
 	}
 	if call.Mutating {
 		verb = "change"
 	}
 	for _, p := range g.world.Principals {
-		if p.Name == cmp.Or(call.Principal, cloud.DefaultPrincipal) && p.Denied("kubernetes:"+verb+":"+object[1]) {
-			return cloud.Errorf(http.StatusForbidden, "Forbidden", "%s is forbidden: User %q cannot %s that resource", object[1], p.Name, verb)
+		if p.Name == cmp.Or(call.Principal, cloud.DefaultPrincipal) && p.Denied("kubernetes:"+verb+":"+plural) {
+			return cloud.Errorf(http.StatusForbidden, "Forbidden", "%s is forbidden: User %q cannot %s that resource", plural, p.Name, verb)
 		}
 	}
 	return nil

@@ -62,28 +62,19 @@ type gkeGateway struct {
 // apiRequest is a request to a Kubernetes API, taken apart.
 type apiRequest struct {
 	*http.Request
+	apiPath
 	body []byte
-	// plural is empty for what is not about objects, and kind is zero if the simulator keeps none of them.
-	apiVersion, plural           string
-	kind                         google.Kind
-	namespace, name, subresource string
-	mutating, dryRun             bool
+	// kind is zero if the simulator keeps no such objects.
+	kind             google.Kind
+	mutating, dryRun bool
 }
 
 func parseAPIRequest(in *http.Request) *apiRequest {
-	r := &apiRequest{Request: in}
+	r := &apiRequest{Request: in, apiPath: parseAPIPath(in.URL.Path)}
 	r.body, _ = io.ReadAll(in.Body) // It is in memory by now.
-	parts := strings.Split(strings.Trim(in.URL.Path, "/"), "/")
-	versionEnds := map[string]int{"api": 2, "apis": 3}[parts[0]]
-	if versionEnds == 0 || len(parts) < versionEnds {
+	if r.apiVersion == "" {
 		return r
 	}
-	r.apiVersion, parts = strings.Join(parts[1:versionEnds], "/"), parts[versionEnds:]
-	if len(parts) > 2 && parts[0] == "namespaces" && parts[2] != "finalize" && parts[2] != "status" {
-		r.namespace, parts = parts[1], parts[2:]
-	}
-	parts = append(parts, "", "", "")
-	r.plural, r.name, r.subresource = parts[0], parts[1], parts[2]
 	r.dryRun = in.URL.Query().Has("dryRun") || len(r.deleteOptions().DryRun) > 0
 	r.mutating = in.Method != http.MethodGet && !review.MatchString(in.URL.Path)
 	return r
