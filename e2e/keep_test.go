@@ -69,6 +69,10 @@ func (w *world) keep(r *pb.Resource) {
 		flags, kept = []string{"--skip-kind", r.GetKind()}, nil
 	}
 	p := w.start(slices.Concat(w.Args(), flags, []string{"-o", "json"})...)
+	if *keepSkips && p.exitCode() == 2 {
+		w.requireUntouched() // that kind cannot be skipped
+		return
+	}
 	require.Contains(w.t, []int{0, 3}, p.exitCode(), p.output())
 	after := w.Resources()
 	for _, listed := range w.deletion(p).GetResources() {
