@@ -25,3 +25,9 @@ variants:
     about: The first run dies with its state as the network goes. Some of the ids now name nothing, but the VPC is still there.
     faults: [{when: {gone: home/NATIP}, kill: true, loseState: true}]
     expect: {exit: [3], mentions: ["vpc ${home/VPC}"], gone: [shop], either: [home]}
+  misspelt:
+    about: The cluster's name is wrong, and the network that the user includes is still in use.
+    args: [delete, eks, shpo, --region, us-west-2, --yes,
+      --include, "${home/VPC}", --include, "${home/NATGateway}", --include, "${home/NATIP}",
+      --include, "${home/InternetGateway}", --include, "${home/PublicRouteTable}", --include, "${home/s3}"]
+    expect: {exit: [3], mentions: [is in use by], untouched: true}

@@ -70,7 +70,9 @@ func (t *Target) Identify(ctx context.Context, in *pb.IdentifyInput) (*pb.Identi
 	}
 	// What an earlier deletion pinned still anchors the cloud when the record is no more.
 	if earlier != nil && len(record.Objects) == 0 {
-		return proto.CloneOf(earlier), nil
+		identity := proto.CloneOf(earlier)
+		delete(identity.Pins, pinStranded) // it guarded the record
+		return identity, nil
 	}
 	identity := &pb.Identity{Target: target, Pins: map[string]string{pinManagement: management}}
 	if len(record.Objects) == 0 {
