@@ -79,8 +79,8 @@ func TestTextStaysText(t *testing.T) {
 	require.NoError(t, HTML(&page, d, zero))
 	require.NoError(t, Markdown(&summary, d, zero))
 	source := []byte(summary.String())
-	parsed := parser.New(parser.WithExtensions(extension.GFMParser)).Parse(source)
-	require.NoError(t, renderer.New(renderer.WithExtensions(extension.GFMHTMLRenderer)).Render(&rendered, source, parsed))
+	parsed := parser.New(parser.WithExtensions(extension.NewGFMParser())).Parse(source)
+	require.NoError(t, renderer.New(renderer.WithExtensions(extension.NewGFMHTMLRenderer())).Render(&rendered, source, parsed))
 	for _, html := range []string{page.String(), rendered.String()} {
 		assert.Contains(t, html, `&lt;img src=x&gt; [a](//x.invalid) http://x.invalid ~~gone~~\n\n# big\x1b[2J\u202e`)
 		assert.NotRegexp(t, "<img|<a |<del|<h1>big|raw HTML|\x1b|\u202e", html)
