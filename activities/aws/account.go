@@ -210,6 +210,9 @@ func whoAmI(ctx context.Context, cfg sdk.Config) (arn.ARN, error) {
 	}
 	if err != nil {
 		problem := *Classify(err)
+		if problem.Class == activities.Wait {
+			problem.Message = "gave up waiting for " + problem.Message
+		}
 		problem.Message = "cannot sign in to AWS in region " + cfg.Region + ": " + problem.Message
 		return arn.ARN{}, &problem
 	}
