@@ -29,7 +29,7 @@ func TestADeletionThatIsBegunAgain(t *testing.T) {
 	for _, scenario := range allScenarios(t) {
 		for _, variant := range scenario.Variants {
 			succeeds := len(variant.Expect.Exit) == 0 || slices.Equal(variant.Expect.Exit, []int{0})
-			playable := succeeds && variant.Args[0] == "delete" && len(variant.Faults) == 0 && !variant.Expect.Untouched
+			playable := succeeds && deletesUndisturbed(variant)
 			if offset := random.Float64(); playable && random.Float64() < *againShare {
 				t.Run(scenario.Name+"/"+variant.Name, func(t *testing.T) {
 					t.Parallel()
@@ -38,8 +38,9 @@ func TestADeletionThatIsBegunAgain(t *testing.T) {
 						verdict, _ := newWorld(t, scenario.Name, options).play()
 						changes = verdict.MutatingCalls
 					})
-					for i := range min(*againMoments, changes) {
-						after := 1 + int((float64(i)+offset)/float64(min(*againMoments, changes))*float64(changes))
+					moments := min(*againMoments, changes)
+					for i := range moments {
+						after := 1 + int((float64(i)+offset)/float64(moments)*float64(changes))
 						t.Run(fmt.Sprint(after, "-of-", changes), func(t *testing.T) { newWorld(t, scenario.Name, options).beginAgain(after) })
 					}
 				})

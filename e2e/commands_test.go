@@ -208,6 +208,7 @@ func TestNotFound(t *testing.T) {
 			w.run(4, "delete", "eks", "shpo", "--region", "us-west-2", "--yes").stderr.String())
 	}
 	assert.Contains(t, w.run(4, shop("delete", "--yes", "--node-group", "worker")...).stderr.String(), "did you mean workers?")
+	w.run(4, "plan", "eks", "shpo", "--region", "us-west-2")
 	assert.Contains(t, w.run(4, "plan", "eks", "shpo", "--region", "us-west-2", "--include", "subnet-0a1b").output(), "--include subnet-0a1b: it has gone, or")
 	w.run(0, "delete", "eks", "shpo", "--region", "us-west-2", "--ignore-not-found")
 	w.run(4, "status", "eks/1/2/3")

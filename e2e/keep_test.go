@@ -31,7 +31,7 @@ func TestWhateverIsKeptStays(t *testing.T) {
 	for _, scenario := range allScenarios(t) {
 		for _, variant := range scenario.Variants {
 			// GKE's own delete cannot be told to spare a balancer.
-			playable := variant.Args[0] == "delete" && len(variant.Faults) == 0 && !variant.Expect.Untouched && !variant.Quirks.GKEDeletesBalancers
+			playable := deletesUndisturbed(variant) && !variant.Quirks.GKEDeletesBalancers
 			if seed := random.Uint64(); playable && random.Float64() < *keepShare {
 				t.Run(scenario.Name+"/"+variant.Name, func(t *testing.T) {
 					t.Parallel()

@@ -44,6 +44,11 @@ func allScenarios(t *testing.T) (scenarios []*cloudsim.Scenario) {
 	return scenarios
 }
 
+// deletesUndisturbed is true of a case that a sweep can disturb in its own way.
+func deletesUndisturbed(variant *cloudsim.Variant) bool {
+	return variant.Args[0] == "delete" && len(variant.Faults) == 0 && !variant.Expect.Untouched
+}
+
 func eachScenario(t *testing.T, test func(t *testing.T, name string, scenario *cloudsim.Scenario)) {
 	t.Helper()
 	for _, scenario := range allScenarios(t) {

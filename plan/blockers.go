@@ -154,8 +154,8 @@ func (p *planner) unmatched(in Input) []string {
 			refuse("--keep", id, "names nothing that decom could find")
 		}
 	}
-	for _, id := range IncludedInVain(p.options, in.Resources) {
-		if len(p.unread) == 0 {
+	if len(p.unread) == 0 {
+		for _, id := range IncludedInVain(p.options, in.Resources) {
 			refuse("--include", id, "is not the id of anything that decom found")
 		}
 	}

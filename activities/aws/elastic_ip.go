@@ -11,6 +11,7 @@ import (
 	"github.com/decom-project/decom/activities"
 	"github.com/decom-project/decom/activities/price"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 )
 
 // ElasticIPKind is an Elastic IP address.
@@ -85,8 +86,8 @@ func (s *Scope) findAddresses(ctx context.Context, scan *activities.Scan) ([]*pb
 		return r, t
 	})
 	for _, r := range found {
-		if orphans[r.GetId()] && r.GetEvidence() == nil {
-			s.askFirst(r, "address %s has the manager's tag, and the NAT gateway that could have proved it the cluster's has gone", r.GetId())
+		if orphans[r.GetId()] && r.GetEvidence() == nil && !plan.Included(s.options, r.GetId()) {
+			askFirst(r, "address %s has the manager's tag, and the NAT gateway that could have proved it the cluster's has gone", r.GetId())
 		}
 	}
 	return found, err

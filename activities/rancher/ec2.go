@@ -66,7 +66,9 @@ type machineFields struct {
 // security group is not among them: all of Rancher's clusters in a VPC share it.
 func readEC2(ctx context.Context, d *manager.Deletion, record *manager.Record) (*aws.Record, error) {
 	read := &aws.Record{SelfManaged: true, Cluster: d.Identity.GetTarget().GetRancher().GetName(), Addresses: map[string][]string{}}
+	present := map[string]bool{}
 	for _, machine := range record.OfKind(ec2Machine) {
+		present[machine.GetName()] = true
 		fields, err := manager.Decode[machineFields](machine)
 		if err != nil {
 			return nil, err
@@ -95,8 +97,7 @@ func readEC2(ctx context.Context, d *manager.Deletion, record *manager.Record) (
 	}
 	// An instance outlives an object that was removed by force, and has its name.
 	for _, machine := range record.OfKind(capi.MachineKind) {
-		name := capi.InfrastructureName(machine)
-		if name != "" && !slices.ContainsFunc(record.OfKind(ec2Machine), func(o *manager.Object) bool { return o.GetName() == name }) {
+		if name := capi.InfrastructureName(machine); name != "" && !present[name] {
 			read.Addresses[name] = nil
 		}
 	}
