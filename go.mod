@@ -17,7 +17,7 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs v1.97.0
 	github.com/aws/aws-sdk-go-v2/service/ec2 v1.360.0
 	github.com/aws/aws-sdk-go-v2/service/eks v1.108.10
-	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing v1.42.2
+	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing v1.44.6
 	github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2 v1.68.10
 	github.com/aws/aws-sdk-go-v2/service/iam v1.72.10
 	github.com/aws/aws-sdk-go-v2/service/rds v1.139.9
