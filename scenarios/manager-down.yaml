@@ -71,3 +71,28 @@ variants:
       rancher:
         shop: {kind: rke2, network: corp}
       vanished: [shop/objects/provisioning]
+  rke2-remains:
+    about: Both of Rancher's Clusters were removed by force. Only Cluster API's objects lead to the instances.
+    args: [delete, rancher, shop, --yes, --manager-timeout, 1s]
+    resources: &corp
+      corp: {kind: network}
+    management: &remains
+      down: [rancher]
+      apply: [../deploy/rancher/rbac.yaml]
+      serviceAccount: decom/decom
+      rancher:
+        shop: {kind: rke2, network: corp}
+      vanished: [shop/objects/management, shop/objects/provisioning]
+  rke2-remains-by-id:
+    args: [delete, rancher, "${shop/objects/management}", --yes, --manager-timeout, 1s]
+    resources: *corp
+    management: *remains
+  rke2-machines-remain:
+    about: Cluster API's Cluster was removed by force too.
+    args: [delete, rancher, shop, --yes, --manager-timeout, 1s]
+    resources: *corp
+    management:
+      down: [rancher]
+      rancher:
+        shop: {kind: rke2, network: corp}
+      vanished: [shop/objects/management, shop/objects/provisioning, shop/objects/cluster, shop/objects/control-plane]

@@ -135,7 +135,7 @@ func awsRecord(ctx context.Context, d *manager.Deletion) (*aws.Record, error) {
 	owners, err := networkOwners(ctx, d.API)
 	region := cmp.Or(d.Identity.GetCloud().GetTarget().GetEks().GetRegion(), read.Region)
 	for _, owner := range owners {
-		if record.Has(owner.GetUID()) || clusterNameOf(owner) != d.Identity.GetTarget().GetCapi().GetName() {
+		if record.Has(owner.GetUID()) || ClusterNameOf(owner) != d.Identity.GetTarget().GetCapi().GetName() {
 			continue
 		}
 		namesake, err := readAWS(&manager.Record{Objects: []*manager.Object{owner}})

@@ -85,7 +85,7 @@ func readAWS(record *manager.Record) (*aws.Record, error) {
 		return read, nil
 	}
 	first := objects[0]
-	read.Source, read.Provider, read.Created = first.String(), clusterNameOf(first), first.GetCreationTimestamp().Time
+	read.Source, read.Provider, read.Created = first.String(), ClusterNameOf(first), first.GetCreationTimestamp().Time
 	if cluster := record.First(ClusterKind); cluster != nil {
 		read.Provider = cluster.GetName()
 		// EKS's object may have gone before those of its node groups.

@@ -86,7 +86,7 @@ func (Dialect) Objections(ctx context.Context, api *manager.API, record *manager
 		return blockers, nil
 	}
 	for _, owner := range top.GetOwnerReferences() {
-		if IsRancherOwner(owner) && !top.Deleting() {
+		if isRancherOwner(owner) && !top.Deleting() {
 			blockers = append(blockers, manager.Objection(
 				"delete it through Rancher, with decom delete rancher "+plan.ShellWord(owner.Name)+" -n "+top.GetNamespace(),
 				"%s belongs to Rancher's cluster %s, which would make it again", top, owner.Name))

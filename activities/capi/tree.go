@@ -98,8 +98,12 @@ func InfrastructureKind(machine *manager.Object) schema.GroupKind {
 // InfrastructureName is that object's name.
 func InfrastructureName(machine *manager.Object) string { return infrastructureOf(machine).name }
 
-// IsRancherOwner reports whether an owner is one of Rancher's provisioning clusters.
-func IsRancherOwner(owner metav1.OwnerReference) bool {
+// OwnedByRancher reports whether one of Rancher's provisioning clusters is, or was, an owner.
+func OwnedByRancher(o *manager.Object) bool {
+	return slices.ContainsFunc(o.GetOwnerReferences(), isRancherOwner)
+}
+
+func isRancherOwner(owner metav1.OwnerReference) bool {
 	return owner.Kind == "Cluster" && strings.HasPrefix(owner.APIVersion, "provisioning.cattle.io/")
 }
 
@@ -212,14 +216,15 @@ func (t *tree) list(ctx context.Context, kind schema.GroupKind) error {
 	}
 	objects, err := t.api.List(ctx, kind, t.namespace, options)
 	for _, o := range objects {
-		if clusterNameOf(o) == t.name {
+		if ClusterNameOf(o) == t.name {
 			t.add(o)
 		}
 	}
 	return err
 }
 
-func clusterNameOf(o *manager.Object) string {
+// ClusterNameOf is the name of the Cluster that o is part of, whether or not that still exists.
+func ClusterNameOf(o *manager.Object) string {
 	for _, owner := range o.GetOwnerReferences() {
 		if owner.Kind == ClusterKind.Kind && strings.HasPrefix(owner.APIVersion, coreGroup+"/") {
 			return owner.Name

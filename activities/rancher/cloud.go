@@ -40,7 +40,7 @@ func (Dialect) Cloud(record *manager.Record) manager.Cloud {
 		return manager.Cloud{}
 	case config != nil:
 		return manager.Cloud{Unseen: "decom cannot see into the cloud of " + config.GetKind()}
-	case provisioning != nil && provisioning.Sets("spec", "rkeConfig"), administrated(record):
+	case provisioning != nil && provisioning.Sets("spec", "rkeConfig"), administrated(record), record.First(machineKinds...) != nil:
 		return machinesCloud(record)
 	case management == nil:
 		return manager.Cloud{Unseen: "what is left of the record does not say where the cluster is"}

@@ -29,6 +29,9 @@ var (
 	ec2Machine      = schema.GroupKind{Group: "rke-machine.cattle.io", Kind: "Amazonec2Machine"}
 	rkeControlPlane = schema.GroupKind{Group: "rke.cattle.io", Kind: "RKEControlPlane"}
 	rkeBootstrap    = schema.GroupKind{Group: "rke.cattle.io", Kind: "RKEBootstrap"}
+
+	// Any of these in a record shows that Rancher ran the cluster's machines.
+	machineKinds = []schema.GroupKind{rkeControlPlane, capi.ClusterKind, ec2Machine}
 )
 
 func machinesCloud(record *manager.Record) manager.Cloud {

@@ -62,7 +62,7 @@ func protectNamesake(ctx context.Context, api *manager.API, provisioning *manage
 			"the secret %s/%s is also that of Cluster API's %s, but only Rancher's cluster owns it, so it would be collected", secret.Namespace, secret.Name, namesake))
 	}
 	gap, err := guardGap(ctx, api)
-	if slices.ContainsFunc(namesake.GetOwnerReferences(), capi.IsRancherOwner) {
+	if capi.OwnedByRancher(namesake) {
 		gap = "the guard policy does not cover it, since an earlier Rancher cluster is among its owners"
 	}
 	if gap != "" {

@@ -53,10 +53,10 @@ type entry struct {
 	names []string
 }
 
-// directory has every cluster of which anything is left.
+// directory has every cluster of which one of Rancher's records is left.
 func directory(ctx context.Context, api *manager.API) ([]*entry, error) {
 	var entries []*entry
-	byID := map[string]*entry{}
+	known := map[string]*entry{}
 	for _, kind := range slices.Concat([]schema.GroupKind{managementCluster, provisioningCluster}, configKinds) {
 		namespace := ""
 		if slices.Contains(configKinds, kind) {
@@ -67,12 +67,16 @@ func directory(ctx context.Context, api *manager.API) ([]*entry, error) {
 			return nil, err
 		}
 		for _, o := range objects {
-			id := idOf(o)
-			if byID[id] == nil {
-				byID[id] = &entry{id: id}
-				entries = append(entries, byID[id])
+			id, key := idOf(o), idOf(o)
+			// Until it has an id, its name is unique only in its workspace.
+			if kind == provisioningCluster && o.Text("status", "clusterName") == "" && !legacyID.MatchString(id) {
+				key = o.Path()
 			}
-			switch e := byID[id]; {
+			if known[key] == nil {
+				known[key] = &entry{id: id}
+				entries = append(entries, known[key])
+			}
+			switch e := known[key]; {
 			case kind == managementCluster:
 				e.workspace, e.names = o.Text("spec", "fleetWorkspaceName"), []string{cmp.Or(o.Text("spec", "displayName"), id)}
 			case kind == provisioningCluster:
@@ -100,16 +104,12 @@ func (Dialect) Resolve(ctx context.Context, api *manager.API, target *pb.Target,
 	asked := target.GetRancher()
 	asked.Manager = in
 	entries, err := directory(ctx, api)
+	if entries = meant(entries, asked); err == nil && len(entries) == 0 {
+		entries, err = remains(ctx, api, asked.GetNamespace())
+		entries = meant(entries, asked)
+	}
 	if err != nil {
 		return nil, err
-	}
-	entries = slices.DeleteFunc(entries, func(e *entry) bool {
-		elsewhere := asked.GetNamespace() != "" && cmp.Or(e.workspace, asked.GetNamespace()) != asked.GetNamespace()
-		return elsewhere || e.id != asked.GetName() && !slices.Contains(e.names, asked.GetName())
-	})
-	// An id is never ambiguous, whatever display name another cluster has been given.
-	if i := slices.IndexFunc(entries, func(e *entry) bool { return e.id == asked.GetName() }); i >= 0 {
-		entries = entries[i : i+1]
 	}
 	switch len(entries) {
 	case 0:
@@ -120,11 +120,33 @@ func (Dialect) Resolve(ctx context.Context, api *manager.API, target *pb.Target,
 	}
 	var ids []string
 	for _, e := range entries {
+		if e.id == asked.GetName() {
+			e.id += " with --namespace " + e.workspace
+		}
 		ids = append(ids, e.id)
 	}
 	return nil, &activities.Error{
 		Class: activities.Fatal, Message: fmt.Sprintf("the name %s is ambiguous in Rancher; give one of the ids %s", asked.GetName(), strings.Join(ids, ", ")),
 	}
+}
+
+// meant returns the entries that answer to what was asked for.
+func meant(entries []*entry, asked *pb.Rancher) []*entry {
+	var byID, byName []*entry
+	for _, e := range entries {
+		switch in := asked.GetNamespace(); {
+		case in != "" && cmp.Or(e.workspace, in) != in:
+		case e.id == asked.GetName():
+			byID = append(byID, e)
+		case slices.Contains(e.names, asked.GetName()):
+			byName = append(byName, e)
+		}
+	}
+	// An id wins, whatever display name another cluster has been given.
+	if len(byID) > 0 {
+		return byID
+	}
+	return byName
 }
 
 func (Dialect) Names(ctx context.Context, api *manager.API, _ *pb.Target) ([]string, error) {

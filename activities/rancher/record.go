@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/decom-project/decom/activities"
 	"github.com/decom-project/decom/activities/capi"
 	"github.com/decom-project/decom/activities/manager"
 	pb "github.com/decom-project/decom/api/decom/v1"
@@ -106,7 +107,7 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 	provisioning := record.First(provisioningCluster)
 	if provisioning != nil {
 		namespace, name = provisioning.GetNamespace(), provisioning.GetName()
-	} else if roots == nil && !administrated(record) || namespace == "" || !isObjectName(name) || legacyID.MatchString(target.GetName()) {
+	} else if roots == nil && len(record.Objects) > 0 && !administrated(record) || namespace == "" || !isObjectName(name) || legacyID.MatchString(target.GetName()) {
 		return nil
 	}
 	cluster, err := api.Get(ctx, capi.ClusterKind, namespace, name)
@@ -114,9 +115,14 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 		return err
 	}
 	ours := cluster != nil && (slices.Contains(roots, cluster.GetUID()) || provisioning != nil && cluster.OwnedBy(provisioning.GetUID()))
-	if cluster != nil && provisioning == nil && roots == nil {
-		if ours, err = orphaned(ctx, api, cluster); err != nil {
+	var successor *manager.Object
+	if provisioning == nil && !ours {
+		if successor, err = api.Get(ctx, provisioningCluster, namespace, name); err != nil {
 			return err
+		}
+		// With Rancher's cluster gone, the garbage collector deletes the Cluster that was its.
+		if ours = cluster != nil && successor == nil && roots == nil && capi.OwnedByRancher(cluster); ours && !cluster.Deleting() {
+			return activities.Waiting("the garbage collector to delete %s, whose owner has gone", cluster)
 		}
 	}
 	if cluster != nil && !ours {
@@ -126,7 +132,7 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 	if provisioning != nil && !provisioning.Sets("spec", "rkeConfig") && !ours {
 		return nil
 	}
-	tree, err := capi.ReadTree(ctx, api, namespace, name, cluster, ours, ec2Machine, rkeControlPlane, rkeBootstrap)
+	tree, err := capi.ReadTree(ctx, api, namespace, name, cmp.Or(cluster, successor), ours, ec2Machine, rkeControlPlane, rkeBootstrap)
 	// With the Cluster gone, only Rancher's own kinds tell its remains from a namesake's.
 	if err != nil || !ours && tree.First(ec2Machine, rkeControlPlane, rkeBootstrap) == nil {
 		return err
@@ -135,6 +141,11 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 		cluster.Root, cluster.Parent, cluster.Link = true, provisioning, "its owner reference has the UID of Rancher's cluster"
 		if provisioning == nil {
 			cluster.Link = "it was Rancher's cluster's, and is being deleted"
+		}
+	}
+	if len(record.Objects) == 0 {
+		for _, o := range tree.Objects {
+			o.Root = o.Parent == nil
 		}
 	}
 	record.Objects = append(record.Objects, tree.Objects...)
@@ -146,12 +157,6 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 func administrated(record *manager.Record) bool {
 	management := record.First(managementCluster)
 	return management != nil && management.GetAnnotations()["provisioning.cattle.io/administrated"] == "true"
-}
-
-// orphaned is true of a Cluster that is following Rancher's cluster of its name, which has gone.
-func orphaned(ctx context.Context, api *manager.API, cluster *manager.Object) (bool, error) {
-	owner, err := api.Get(ctx, provisioningCluster, cluster.GetNamespace(), cluster.GetName())
-	return err == nil && owner == nil && cluster.Deleting() && slices.ContainsFunc(cluster.GetOwnerReferences(), capi.IsRancherOwner), err
 }
 
 // noteNamesake marks the finalizer that waits for the namesake to go, and the one that waits for that finalizer.

@@ -34,6 +34,7 @@ func (c rancherCluster) addRKE2() {
 
 	root := c.addRoot(manager.RKEControlPlane, c.name, manager.RKECluster, "", manager.RKEControlPlaneFinalizer)
 	root.Owners = []manager.Owner{{Object: c.provisioning, Controller: true, Blocks: true}}
+	c.record.ControlPlane.Fields = fields("spec: {clusterName: %s, managementClusterName: %s}", c.objectName, c.management.Name)
 	c.addKubeconfig(c.name, "Opaque", manager.Owner{Object: c.provisioning})
 
 	subnet := c.network.private[0]
