@@ -96,3 +96,20 @@ variants:
       rancher:
         shop: {kind: rke2, network: corp}
       vanished: [shop/objects/management, shop/objects/provisioning, shop/objects/cluster, shop/objects/control-plane]
+  pool-gone:
+    about: The object that named a node group's role was removed by force.
+    args: [delete, capi, shop, -n, team-a, --yes, --manager-timeout, 1s]
+    management: &pool-gone
+      down: [capa]
+      rancher: null
+      capi:
+        shop: {kind: AWSManagedControlPlane, namespace: team-a, groups: {workers: {}}}
+      vanished: [shop/objects/node-groups/workers]
+    expect: {exit: [3], mentions: ["--keep arn:aws:iam::111122223333:role/${shop/groups/workers/role}"], untouched: true}
+  pool-gone-included:
+    args: [delete, capi, shop, -n, team-a, --yes, --manager-timeout, 1s, --include, "arn:aws:iam::111122223333:role/${shop/groups/workers/role}"]
+    management: *pool-gone
+  pool-gone-kept:
+    args: [delete, capi, shop, -n, team-a, --yes, --manager-timeout, 1s, --keep, "arn:aws:iam::111122223333:role/${shop/groups/workers/role}"]
+    management: *pool-gone
+    expect: {gone: [shop], stay: [shop/groups/workers/role]}

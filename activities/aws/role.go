@@ -2,6 +2,7 @@ package aws
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,6 +76,21 @@ func (s *Scope) profilesWith(ctx context.Context, role string) ([]string, error)
 	return profiles, unlessGone(err)
 }
 
+// rolesInProvidersCluster has those that its parts use or used. An object that was removed by force no longer names its role.
+func (s *Scope) rolesInProvidersCluster(scan *activities.Scan) (names []string) {
+	if s.provider() == "" {
+		return nil
+	}
+	for _, part := range scan.EverOwned(ControlPlaneKind, NodeGroupKind, FargateProfileKind) {
+		for _, key := range part.GetClaim().GetHolds() {
+			if name, isRole := strings.CutPrefix(key, RoleKind+"/"); isRole {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 func (s *Scope) findRoles(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 	set, err := s.stacks(ctx, scan)
 	if err != nil {
@@ -90,7 +106,8 @@ func (s *Scope) findRoles(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 			names = append(names, lastSegment(id))
 		}
 	}
-	return each(ctx, nonEmpty(names), func(ctx context.Context, name string) ([]*pb.Resource, error) {
+	unnamed := slices.DeleteFunc(s.rolesInProvidersCluster(scan), func(name string) bool { return slices.Contains(names, name) })
+	return each(ctx, nonEmpty(append(names, unnamed...)), func(ctx context.Context, name string) ([]*pb.Resource, error) {
 		role, err := s.scannedRole(ctx, name)
 		if role == nil {
 			return nil, err
@@ -99,6 +116,12 @@ func (s *Scope) findRoles(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 		r.Key = plan.Key(RoleKind, name)
 		if recorded := scan.Recorded(r.GetKey()); recorded != nil && activities.Fact(recorded, factUniqueID) != str(role.RoleId) {
 			return nil, nil
+		}
+		if slices.Contains(unnamed, name) {
+			if !s.ownedInEitherName(iamTags(role.Tags)) {
+				return nil, nil
+			}
+			askFirst(r, "role %s has the manager's tag and the cluster uses it, but no object in the manager's record names it", r.GetId())
 		}
 		profiles, err := s.scannedProfiles(ctx, name)
 		if err != nil {
