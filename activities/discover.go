@@ -42,6 +42,7 @@ func (s *Scan) run(ctx context.Context) (*pb.ScanResult, error) {
 		return nil, err
 	}
 	s.noticeLost(decided.Resources)
+	s.blockIfProtectedWouldGo(decided.Resources)
 	result := s.differences(decided.Resources)
 	result.Steps, result.Unmatched = decided.Steps, decided.Unmatched
 	slices.SortFunc(s.blockers, func(a, b *pb.Blocker) int { return strings.Compare(a.GetMessage(), b.GetMessage()) })

@@ -29,6 +29,8 @@ type Scan struct {
 	unchecked []string
 	notices   []string
 	blockers  []*pb.Blocker
+	// protected names something that has the protect tag, by the key of what would take it along.
+	protected map[string]string
 }
 
 // finding is what a scan learned of one kind.
@@ -42,6 +44,7 @@ type finding struct {
 
 func newScan(target Target, in *pb.ScanInput, last bool) *Scan {
 	s := &Scan{target: target, in: in, last: last, recorded: map[string]*pb.Resource{}, ofKind: map[string][]*pb.Resource{}, finds: map[string]func() finding{}}
+	s.protected = map[string]string{}
 	for _, r := range in.GetRecorded() {
 		s.recorded[r.GetKey()], s.ofKind[r.GetKind()] = r, append(s.ofKind[r.GetKind()], r)
 		s.started = s.started || r.GetStartedAt() != nil

@@ -267,7 +267,7 @@ func (s *Scope) Guard(ctx context.Context) error {
 	case named.ours == nil:
 		return err
 	case activities.Protected(named.ours.Tags):
-		return protectError(ControlPlaneKind + " " + s.cluster)
+		return activities.ProtectError(ControlPlaneKind + " " + s.cluster)
 	case s.wholeCluster() && !s.options.GetOverrideProtection() && s.enforcesProtection(named.ours):
 		return protectionError(ControlPlaneKind+" "+s.cluster, "deletion protection")
 	}

@@ -17,7 +17,10 @@ import (
 // InstanceProfileKind is an instance profile outside any stack, such as Karpenter's.
 const InstanceProfileKind = "instance-profile"
 
-const regionTag = "topology.kubernetes.io/region"
+const (
+	instanceProfileType = "AWS::IAM::InstanceProfile"
+	regionTag           = "topology.kubernetes.io/region"
+)
 
 // InstanceProfiles is the kind for instance profiles.
 func (s *Scope) InstanceProfiles() activities.Kind {
@@ -66,8 +69,11 @@ func (s *Scope) findProfiles(ctx context.Context, scan *activities.Scan) ([]*pb.
 	}
 	// Tags take a call for each profile, so the name picks which to read. It proves nothing.
 	profiles = slices.DeleteFunc(profiles, func(p iamtypes.InstanceProfile) bool {
-		return !strings.Contains(str(p.Arn), s.cluster) && !plan.Included(s.options, str(p.Arn), str(p.InstanceProfileName)) ||
-			set.members[memberID{"AWS::IAM::InstanceProfile", str(p.InstanceProfileName)}].live()
+		// A stack's is read only for the protect tag.
+		if set.members[memberID{instanceProfileType, str(p.InstanceProfileName)}].live() {
+			return scan.Started()
+		}
+		return !strings.Contains(str(p.Arn), s.cluster) && !plan.Included(s.options, str(p.Arn), str(p.InstanceProfileName))
 	})
 	return each(ctx, profiles, func(ctx context.Context, listed iamtypes.InstanceProfile) ([]*pb.Resource, error) {
 		r := activities.NewResource(InstanceProfileKind, str(listed.Arn), str(listed.InstanceProfileName))
@@ -78,6 +84,10 @@ func (s *Scope) findProfiles(ctx context.Context, scan *activities.Scan) ([]*pb.
 			return nil, err
 		}
 		t := thing{tags: iamTags(profile.Tags), created: profile.CreateDate}
+		if id := (memberID{instanceProfileType, r.GetName()}); set.members[id].live() {
+			scan.GoesWith(memberKey(id), plan.Label(r), t.tags)
+			return nil, nil
+		}
 		// IAM is account-wide, and a cluster of this name in another region has the same mark.
 		t.unmarkable = t.tags[regionTag] != s.Region
 		if own, _ := s.marks(t.tags); own != "" && t.tags[regionTag] == "" {

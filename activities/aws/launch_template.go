@@ -9,6 +9,7 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 )
 
 // LaunchTemplateKind is a launch template outside any stack, such as Karpenter's.
@@ -49,7 +50,7 @@ func (s *Scope) findLaunchTemplates(ctx context.Context, scan *activities.Scan) 
 	if err != nil {
 		return nil, err
 	}
-	templates, err := anyOf(ctx, s.describeLaunchTemplates, s.byMarks(karpenterTag, autoModeTag)...)
+	templates, err := anyOf(ctx, s.describeLaunchTemplates, s.byMarksOrProtection(karpenterTag, autoModeTag)...)
 	if err != nil {
 		return nil, err
 	}
@@ -62,10 +63,11 @@ func (s *Scope) findLaunchTemplates(ctx context.Context, scan *activities.Scan) 
 		return nil, err
 	}
 	return judgeEach(ctx, s, scan, append(templates, recorded...), func(template ec2types.LaunchTemplate) (*pb.Resource, thing) {
-		if set.members[memberID{launchTemplateType, str(template.LaunchTemplateId)}].live() {
+		r := activities.NewResource(LaunchTemplateKind, str(template.LaunchTemplateId), str(template.LaunchTemplateName))
+		if id := (memberID{launchTemplateType, r.GetId()}); set.members[id].live() {
+			scan.GoesWith(memberKey(id), plan.Label(r), ec2Tags(template.Tags))
 			return nil, thing{}
 		}
-		r := activities.NewResource(LaunchTemplateKind, str(template.LaunchTemplateId), str(template.LaunchTemplateName))
 		if managedByEKS(template.Operator) {
 			r.Parent = s.ControlPlaneKey()
 		}

@@ -72,6 +72,14 @@ func (s *Scope) byMarks(nameTags ...string) []filter {
 	return append(mapped(nameTags, func(key string) filter { return by("tag:"+key, s.cluster) }), by("tag-key", append(s.providerMarks(), clusterTagPrefix+s.cluster, providerTagPrefix+s.cluster)...))
 }
 
+// byMarksOrProtection also selects what may have the protect tag, for a kind of which some go unlisted. It costs no call.
+func (s *Scope) byMarksOrProtection(nameTags ...string) []filter {
+	filters := s.byMarks(nameTags...)
+	keys := &filters[len(filters)-1].values
+	*keys = append(*keys, activities.ProtectTag, "Decom-Protect", "DECOM-PROTECT")
+	return filters
+}
+
 // thing is what a kind knows of a resource that bears on who owns it.
 type thing struct {
 	tags tags
@@ -228,13 +236,8 @@ func (s *Scope) suspectLiveNamesake(r *pb.Resource, sign string) {
 
 func (s *Scope) honourProtectTag(r *pb.Resource, t tags) {
 	if activities.Protected(t) && (r.GetEvidence() != nil || plan.Included(s.options, r.GetId(), plan.Handle(r))) {
-		r.Claim.Blocker = protectError(plan.Label(r)).Blocker("")
-		r.Claim.Blocker.StopsEverything = true
+		r.Claim.Blocker = activities.ProtectBlocker(plan.Label(r))
 	}
-}
-
-func protectError(label string) *activities.Error {
-	return &activities.Error{General: true, Message: label + " is tagged " + activities.ProtectTag + "=true", Remedy: "no flag overrides that; remove the tag"}
 }
 
 func serviceSays(format string, args ...any) *pb.Evidence {

@@ -29,7 +29,7 @@ type networkPart[Item any] struct {
 	vpcFilters []string
 	idFilter   string
 	describe   func(context.Context, []ec2types.Filter) ([]Item, error)
-	// read returns nil for a part that is gone, or that goes by itself with its VPC.
+	// read returns nil for a part that is gone.
 	read func(Item) *part
 	// claim gives a part other evidence, where the kind knows of any.
 	claim  func(*pb.Resource, Item, thing, []*pb.Resource)
@@ -46,6 +46,8 @@ type part struct {
 	interfaces []string
 	busy       string
 	monthlyUSD float64
+	// builtIn parts go by themselves with their VPC, and are not listed.
+	builtIn bool
 }
 
 func (k networkPart[Item]) kind(s *Scope) activities.Kind {
@@ -87,6 +89,10 @@ func (k networkPart[Item]) find(ctx context.Context, s *Scope, scan *activities.
 			return nil, thing{}
 		}
 		r := activities.NewResource(k.name, p.id, "")
+		if p.builtIn {
+			scan.GoesWith(plan.Key(VPCKind, p.vpcs[0]), plan.Label(r), ec2Tags(p.tags))
+			return nil, thing{}
+		}
 		r.MonthlyUsd = p.monthlyUSD
 		hold(r, VPCKind, p.vpcs...)
 		// A control plane keeps its network for as long as it might yet stay.
@@ -115,7 +121,7 @@ func (k networkPart[Item]) observe(ctx context.Context, resources []*pb.Resource
 	items, err := anyOf(ctx, k.describe, by(k.idFilter, ids(resources)...))
 	sightings := activities.Sightings{}
 	for _, item := range items {
-		if p := k.read(item); p != nil {
+		if p := k.read(item); p != nil && !p.builtIn {
 			sightings[plan.Key(k.name, p.id)] = activities.Sighting{Busy: p.busy}
 		}
 	}
@@ -128,7 +134,7 @@ func (k networkPart[Item]) delete(ctx context.Context, s *Scope, r *pb.Resource)
 	}
 	items, err := anyOf(ctx, k.describe, by(k.idFilter, r.GetId()))
 	for _, item := range items {
-		if p := k.read(item); p != nil && p.id == r.GetId() {
+		if p := k.read(item); p != nil && !p.builtIn && p.id == r.GetId() {
 			return k.remove(ctx, item)
 		}
 	}

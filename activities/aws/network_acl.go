@@ -24,10 +24,7 @@ func (s *Scope) NetworkACLs() activities.Kind {
 				func(page *ec2.DescribeNetworkAclsOutput) []ec2types.NetworkAcl { return page.NetworkAcls })
 		},
 		read: func(acl ec2types.NetworkAcl) *part {
-			if sdk.ToBool(acl.IsDefault) {
-				return nil
-			}
-			return &part{id: str(acl.NetworkAclId), vpcs: []string{str(acl.VpcId)}, tags: acl.Tags, description: notFromStack}
+			return &part{id: str(acl.NetworkAclId), vpcs: []string{str(acl.VpcId)}, tags: acl.Tags, description: notFromStack, builtIn: sdk.ToBool(acl.IsDefault)}
 		},
 		remove: func(ctx context.Context, acl ec2types.NetworkAcl) error {
 			// Its subnets may go only with the stack that it holds up, so they are handed to the default ACL.

@@ -56,7 +56,7 @@ type interfaceOwners struct {
 	// accountedFor has the ids of instances, and the ids or descriptions of
 	// interfaces, whose owners are listed and say themselves what they hold.
 	accountedFor map[string]bool
-	// departed are the owned ones among those that have gone.
+	// departed are the owned ones, by the same ids, with those that have gone.
 	departed    map[string]*pb.Resource
 	attachments []string
 	ownedGroups []string
@@ -115,6 +115,8 @@ func (s *Scope) findInterfaces(ctx context.Context, scan *activities.Scan) ([]*p
 		attachedTo := attachedInstance(eni)
 		if owners.accountedFor[attachedTo] || sdk.ToBool(eni.RequesterManaged) && owners.accountedFor[str(eni.Description)] ||
 			owners.accountedFor[str(eni.NetworkInterfaceId)] || madeForOneOf(eni, owners.attachments) {
+			owner := cmp.Or(owners.departed[attachedTo], owners.departed[str(eni.Description)], owners.departed[str(eni.NetworkInterfaceId)])
+			scan.GoesWith(owner.GetKey(), NetworkInterfaceKind+" "+str(eni.NetworkInterfaceId), ec2Tags(eni.TagSet))
 			continue
 		}
 		r := activities.NewResource(NetworkInterfaceKind, str(eni.NetworkInterfaceId), "")

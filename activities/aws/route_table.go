@@ -27,12 +27,10 @@ func (s *Scope) RouteTables() activities.Kind {
 				func(page *ec2.DescribeRouteTablesOutput) []ec2types.RouteTable { return page.RouteTables })
 		},
 		read: func(table ec2types.RouteTable) *part {
-			if slices.ContainsFunc(table.Associations, func(a ec2types.RouteTableAssociation) bool { return sdk.ToBool(a.Main) }) {
-				return nil
-			}
 			return &part{
 				id: str(table.RouteTableId), memberType: routeTableType, vpcs: []string{str(table.VpcId)}, tags: table.Tags,
 				description: notFromStack,
+				builtIn:     slices.ContainsFunc(table.Associations, func(a ec2types.RouteTableAssociation) bool { return sdk.ToBool(a.Main) }),
 			}
 		},
 		remove: func(ctx context.Context, table ec2types.RouteTable) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/plan"
 )
 
 // SecurityGroupKind is a VPC security group.
@@ -60,6 +61,7 @@ func (s *Scope) findSecurityGroups(ctx context.Context, scan *activities.Scan) (
 	return each(ctx, groups, func(ctx context.Context, group ec2types.SecurityGroup) ([]*pb.Resource, error) {
 		// The default group cannot be deleted, and goes with its VPC.
 		if str(group.GroupName) == "default" {
+			scan.GoesWith(plan.Key(VPCKind, str(group.VpcId)), SecurityGroupKind+" "+str(group.GroupId), ec2Tags(group.Tags))
 			return nil, nil
 		}
 		id := str(group.GroupId)

@@ -75,6 +75,7 @@ func (s *Scope) findRules(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 		r := activities.NewResource(SecurityGroupRuleKind, str(rule.SecurityGroupRuleId), "")
 		r.Evidence = serves("an %s rule in %s that names %s", strings.ToLower(direction), in, named)
 		r.Claim.Prepares, r.Claim.Separable = plan.Key(SecurityGroupKind, named), true
+		scan.GoesWith(r.GetClaim().GetPrepares(), plan.Label(r), ec2Tags(rule.Tags))
 		if slices.Contains(owned, in) {
 			r.Description, r.Claim.Routine = "revoked: each is in one of the cluster's groups, and names another", true
 		}

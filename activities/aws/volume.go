@@ -74,8 +74,9 @@ func (s *Scope) findVolumes(ctx context.Context, scan *activities.Scan) ([]*pb.R
 		r.MonthlyUsd = price.Volume(string(volume.VolumeType), int64(sdk.ToInt32(volume.Size)))
 		claim, claimed := claims[r.GetId()]
 		recorded := scan.Recorded(r.GetKey())
-		diesWithNode := slices.ContainsFunc(volume.Attachments, func(a ec2types.VolumeAttachment) bool { return sdk.ToBool(a.DeleteOnTermination) })
-		if diesWithNode && !claimed && persistentVolumeOf(t.tags) == "" && recorded == nil {
+		tie := slices.IndexFunc(volume.Attachments, func(a ec2types.VolumeAttachment) bool { return sdk.ToBool(a.DeleteOnTermination) })
+		if tie >= 0 && !claimed && persistentVolumeOf(t.tags) == "" && recorded == nil {
+			scan.GoesWith(plan.Key(InstanceKind, str(volume.Attachments[tie].InstanceId)), plan.Label(r), t.tags)
 			return nil, t
 		}
 		r.Claim.Data, t.notable = true, claimed || recorded != nil || slices.Contains(fragile, r.GetId())
@@ -109,7 +110,7 @@ func (s *Scope) findVolumes(ctx context.Context, scan *activities.Scan) ([]*pb.R
 
 // markedOrWanted asks by id only for what the marks did not show, if that would take several calls.
 func (s *Scope) markedOrWanted(ctx context.Context, wanted []string) ([]ec2types.Volume, error) {
-	marks := s.byMarks("KubernetesCluster", autoModeTag)
+	marks := s.byMarksOrProtection("KubernetesCluster", autoModeTag)
 	if len(wanted) <= maxFilterValues {
 		return anyOf(ctx, s.describeVolumes, append(marks, by("volume-id", wanted...))...)
 	}

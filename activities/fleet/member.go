@@ -48,7 +48,7 @@ func (m *member) membership(ctx context.Context) (*gkehub.Membership, error) {
 			Message: "a new membership has taken the name since this deletion began", Remedy: "to include it, cancel this deletion and start another",
 		}
 	case activities.Protected(membership.Labels):
-		return nil, gcp.ProtectError("membership " + m.link.Name)
+		return nil, activities.ProtectError("membership " + m.link.Name)
 	}
 	return membership, nil
 }

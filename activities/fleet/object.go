@@ -79,7 +79,7 @@ func (m *member) deletePart(ctx context.Context, r *pb.Resource) error {
 	case object == nil:
 		return err
 	case activities.Protected(object.GetLabels()):
-		return gcp.ProtectError(plan.Label(r))
+		return activities.ProtectError(plan.Label(r))
 	case object.GetDeletionTimestamp() != nil:
 		return stillTerminating(*object)
 	}
@@ -141,7 +141,7 @@ func (m *member) checkHarmless(in *installation) error {
 	}
 	for _, object := range in.objects {
 		if activities.Protected(object.GetLabels()) {
-			return gcp.ProtectError(describe(object))
+			return activities.ProtectError(describe(object))
 		}
 	}
 	return m.checkSaved(in)

@@ -139,8 +139,7 @@ func (m *member) addParts(rm removal, in *installation, evidence *pb.Evidence) {
 	}
 	for _, object := range slices.Concat(in.parts(), in.objects) {
 		if all := rm.of(partKinds...); activities.Protected(object.GetLabels()) && len(all) > 0 {
-			all[0].Claim.Blocker = gcp.ProtectError(describe(object) + " in " + m.link.Name).Blocker("")
-			all[0].Claim.Blocker.StopsEverything = true
+			all[0].Claim.Blocker = activities.ProtectBlocker(describe(object) + " in " + m.link.Name)
 		}
 	}
 	if unsaved := m.unsaved(in); len(unsaved) > 0 {

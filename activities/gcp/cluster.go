@@ -135,7 +135,7 @@ func (s *Scope) clusterOperation(started *container.Operation) Operation {
 func (s *Scope) Guard(ctx context.Context) error {
 	named, err := s.lookUpCluster(ctx)
 	if named.ours != nil && activities.Protected(named.ours.ResourceLabels) {
-		return ProtectError(ClusterKind + " " + s.cluster.Name)
+		return activities.ProtectError(ClusterKind + " " + s.cluster.Name)
 	}
 	return err
 }

@@ -73,6 +73,9 @@ func (s *Scope) findDisks(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 	for _, item := range items {
 		r := newResource(scan, DiskKind, item.Link, item.ID)
 		if !s.judgeDisk(scan, r, item, volumes, named) {
+			for _, user := range parseLinks(item.Users) {
+				scan.GoesWith(nodes[user].GetKey(), plan.Label(r), item.Labels)
+			}
 			continue
 		}
 		appraise(r, item)

@@ -51,14 +51,8 @@ func (s *Scope) wanted(r *pb.Resource) bool {
 
 func (s *Scope) honourProtectLabel(r *pb.Resource, labels map[string]string) {
 	if activities.Protected(labels) && s.wanted(r) {
-		r.Claim.Blocker = ProtectError(plan.Label(r)).Blocker("")
-		r.Claim.Blocker.StopsEverything = true
+		r.Claim.Blocker = activities.ProtectBlocker(plan.Label(r))
 	}
-}
-
-// ProtectError says that something has the label that stops a deletion.
-func ProtectError(label string) *activities.Error {
-	return &activities.Error{General: true, Message: label + " is labelled " + activities.ProtectTag + "=true", Remedy: "no flag overrides that; remove the label"}
 }
 
 // FoundNo says where decom looked, and suggests another location or a near name.

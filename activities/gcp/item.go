@@ -69,7 +69,7 @@ func (s *Scope) deleteItem(ctx context.Context, r *pb.Resource, check func(*Item
 	case item == nil:
 		return err
 	case activities.Protected(item.Labels):
-		return ProtectError(plan.Label(r))
+		return activities.ProtectError(plan.Label(r))
 	case len(item.Users) > 0:
 		user := cmp.Or(ParseLink(item.Users[0]).String(), item.Users[0])
 		return activities.HeldBy(user, "it is in use by %s", user)

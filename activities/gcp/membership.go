@@ -130,7 +130,7 @@ func (s *Scope) deleteMembership(ctx context.Context, r *pb.Resource) error {
 		return err
 	}
 	if activities.Protected(membership.Labels) {
-		return ProtectError(plan.Label(r))
+		return activities.ProtectError(plan.Label(r))
 	}
 	link := linkOf(r)
 	started, err := write(ctx, s.Google, link.Project, "gkehub.memberships.delete", func(ctx context.Context) (*gkehub.Operation, error) {

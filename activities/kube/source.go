@@ -148,6 +148,7 @@ func (c *Cluster) SourceObjectsOf(balancers func(*activities.Scan) func(Source) 
 				if balancer != nil && !c.provided(source.Namespace) && source.object.GetDeletionTimestamp() == nil && !plan.Gone(scan.Recorded(r.GetKey())) {
 					r.Evidence = &pb.Evidence{Basis: pb.Basis_BASIS_SERVES, Detail: "the " + source.Kind + " that would bring the balancer back"}
 					r.Claim.Prepares = balancer.GetKey()
+					scan.GoesWith(balancer.GetKey(), source.String(), source.object.GetLabels())
 					found = append(found, r)
 				}
 			}

@@ -120,7 +120,7 @@ func (d *Deletion) objections(ctx context.Context, record *Record) ([]*pb.Blocke
 	blockers, err := d.dialect.Objections(ctx, d.API, record)
 	for _, o := range record.Objects {
 		if activities.Protected(o.GetLabels()) || activities.Protected(o.GetAnnotations()) {
-			blockers = append(blockers, Objection("no flag overrides that; remove the label", "%s is labelled %s=true", o, activities.ProtectTag))
+			blockers = append(blockers, activities.ProtectBlocker(o.String()))
 		}
 	}
 	if d.pin(pinUntouched) != "" && record.Top != nil && !record.Top.Deleting() && d.dialect.Cloud(record).Untouched == "" {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"net"
 	"net/http"
@@ -268,4 +269,20 @@ func (s *Sim) Resources() (existing []Resource) {
 		}
 	})
 	return existing
+}
+
+// Tag gives a resource a tag, or on Google Cloud a label, as its owner might. An empty value removes it.
+func (s *Sim) Tag(label, key, value string) {
+	s.world.Do(func() {
+		for _, r := range s.world.Resources() {
+			if m := r.Info(); m.Label == label {
+				// Resources may share one map.
+				tags := map[string]string{key: value}
+				maps.Insert(tags, maps.All(m.Tags))
+				if m.Tags = tags; value == "" {
+					delete(tags, key)
+				}
+			}
+		}
+	})
 }

@@ -273,7 +273,8 @@ func describeProfile(r *request, c *cloud.Cluster) (document, error) {
 		Status      string              `json:"status"`
 		RoleARN     string              `json:"podExecutionRoleArn"`
 		Selectors   []map[string]string `json:"selectors"`
-	}{p.Name, p.ARN, c.Name, epoch(p.Created), eksStatus(p), p.Role.ARN, []map[string]string{{"namespace": p.Name}}})
+		Tags        map[string]string   `json:"tags"`
+	}{p.Name, p.ARN, c.Name, epoch(p.Created), eksStatus(p), p.Role.ARN, []map[string]string{{"namespace": p.Name}}, p.Tags})
 }
 
 func deleteProfile(r *request, c *cloud.Cluster) (document, error) {

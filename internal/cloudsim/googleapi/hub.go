@@ -99,10 +99,10 @@ func membership(m *google.Membership) doc {
 		state = "DELETING"
 	}
 	link := "//container.googleapis.com/" + path.Join("projects", c.Project.ID, "locations", c.Location, "clusters", c.Name)
-	return doc{
+	return sparse(doc{
 		"name": m.Path(m.Project.ID), "uniqueId": m.UID, "externalId": c.SystemUID(), "createTime": timestamp(m.Created), "state": doc{"code": state},
-		"endpoint": doc{"gkeCluster": sparse(doc{"resourceLink": link, "clusterMissing": c.Gone})},
-	}
+		"labels": m.Tags, "endpoint": doc{"gkeCluster": sparse(doc{"resourceLink": link, "clusterMissing": c.Gone})},
+	})
 }
 
 func featurePath(f *google.Feature) string {
