@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -134,7 +135,10 @@ func (s *Scan) findAll(ctx context.Context, kinds []Kind, size *sizeLimit) (plan
 		input.Resources = slices.Concat(input.Resources, found.present, found.gone)
 		if found.err != nil {
 			input.Unread = append(input.Unread, kind.Name)
-			blockers = append(blockers, s.unreadable(kind, found.err))
+			// Skipping a safeguard is no cure for another kind's failure, which has its own blocker.
+			if _, inherited := errors.AsType[anothersError](found.err); !inherited {
+				blockers = append(blockers, s.unreadable(kind, found.err))
+			}
 		}
 	}
 	return input, blockers
@@ -147,6 +151,9 @@ func (s *Scan) unreadable(kind Kind, err error) *pb.Blocker {
 	blocker.Cause = pb.Cause_CAUSE_UNREAD
 	if !kind.Vital && !problem.General {
 		blocker.Remedy = orElse(blocker.GetRemedy(), "go on without looking at that kind")
+		if kind.Stake != "" {
+			blocker.Remedy += ", at the risk that " + kind.Stake
+		}
 		blocker.Flags = []string{"--skip-kind", kind.Name}
 	}
 	// Once work has begun, expired credentials cost time, not the approval.

@@ -36,6 +36,8 @@ type Kind struct {
 
 	// Doing says in the progress what Delete does, if that is not to delete something.
 	Doing string
+	// Stake says what may be lost if the kind cannot be read and is skipped, where that is more than its own resources.
+	Stake string
 	// Patience is how long the runner waits before it says that a person should look.
 	Patience time.Duration
 	Effort   Effort
@@ -49,6 +51,12 @@ type Kind struct {
 	// Needs names the permissions that Delete uses, and on what, where the cloud can be asked.
 	Needs func(*pb.Resource) (actions []string, resource string)
 }
+
+// The stakes that kinds of several clouds have.
+const (
+	StopsHalfway   = "a missing permission stops the deletion halfway"
+	HarmsANamesake = "what goes belongs to a live cluster of this name"
+)
 
 // Effort is what happens when a resource will not go.
 type Effort int

@@ -38,6 +38,7 @@ func checkWhole(t *testing.T, kinds []activities.Kind) {
 			names = append(names, name)
 		}
 		assert.NotNil(t, kind.Find, kind.Name)
+		assert.True(t, !kind.Gate || kind.Stake != "", "%s must say what skipping it risks", kind.Name)
 		assert.Equal(t, kind.UndoActivity != "", kind.Undo != nil, kind.Name)
 		if kind.Activity != "" {
 			assert.True(t, kind.Observe != nil && kind.Delete != nil && kind.Policy.GetAttempts() > 1 && kind.Patience > kind.Typical && kind.Typical > 0, kind.Name)

@@ -44,7 +44,8 @@ func (s *Scan) GoesWith(carrier, what string, tags map[string]string) {
 
 func (s *Scan) blockIfProtectedWouldGo(resources []*pb.Resource) {
 	for _, r := range resources {
-		if what := s.protected[r.GetKey()]; what != "" && plan.Remains(r) {
+		// A disk often has the tag from its node, which then says so itself.
+		if what := s.protected[r.GetKey()]; what != "" && plan.Remains(r) && !r.GetClaim().GetBlocker().GetStopsEverything() {
 			s.Block(ProtectBlocker(what + ", which would go with " + plan.Label(r) + ","))
 		}
 	}

@@ -69,8 +69,14 @@ func (s *Scan) Of(kinds ...string) []*pb.Resource {
 // Unknown reports whether a kind could not be read, with the cause unless the user has waived that.
 func (s *Scan) Unknown(kind string) (bool, error) {
 	found := s.finds[kind]()
-	return found.waived || found.err != nil, found.err
+	if found.err == nil {
+		return found.waived, nil
+	}
+	return true, anothersError{found.err}
 }
+
+// anothersError is a kind's failure, as a kind that depends on it passes it on.
+type anothersError struct{ error }
 
 // Owned is Of, less what the cluster does not own.
 func (s *Scan) Owned(kinds ...string) []*pb.Resource {

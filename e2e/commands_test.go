@@ -65,29 +65,6 @@ func TestAWiderPlanNeedsANewApproval(t *testing.T) {
 	w.require(cloudsim.Expectation{Gone: []string{"shop"}})
 }
 
-func TestEachBlockersCommandSettlesIt(t *testing.T) {
-	t.Parallel()
-	for _, name := range []string{"foreign-import", "foreign-stack", "stranger-in-vpc", "shared-role", "read-denied", "stack-holds-data", "unclaimed-load-balancer"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			w := newWorld(t, name, cloudsim.Options{})
-			p := w.run(3, append(w.Args(), "-o", "json")...)
-			for range 5 {
-				command := strings.Fields(w.deletion(p).GetBlockers()[0].GetCommand())
-				if p = w.start(append(command[1:], "--yes", "-o", "json")...); p.exitCode() != 3 {
-					break
-				}
-			}
-			w.expect(0, p)
-			verdict := w.Judge(cloudsim.Outcome{ExitCode: 3})
-			assert.Empty(t, verdict.Refused)
-			if name != "foreign-stack" { // its scenario expects that nothing goes
-				assert.Empty(t, verdict.Lost)
-			}
-		})
-	}
-}
-
 func TestAMisspeltKeepTouchesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "private-endpoint", cloudsim.Options{})

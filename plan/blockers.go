@@ -76,13 +76,17 @@ func (p *planner) blockIfHeld(n *node) {
 	n.loosen()
 	n.assignFate()
 	for _, outsider := range outsiders {
-		p.block(n, &pb.Blocker{
+		blocker := &pb.Blocker{
 			Holder: outsider.GetId(),
 			Message: fmt.Sprintf("%s %s is in use by %s %s (%s)",
 				n.GetKind(), Handle(n.Resource), outsider.GetKind(), Handle(outsider.Resource), outsider.GetReason()),
-			Remedy: "remove or move " + Handle(outsider.Resource) + ", or keep what it uses",
-			Flags:  []string{"--keep", Handle(n.Resource)},
-		})
+			Remedy: "remove or move " + Handle(outsider.Resource),
+		}
+		// Nothing can be kept from a manager.
+		if n.taker() == nil {
+			blocker.Remedy, blocker.Flags = blocker.GetRemedy()+", or keep what it uses", []string{"--keep", Handle(n.Resource)}
+		}
+		p.block(n, blocker)
 	}
 }
 

@@ -35,5 +35,5 @@ variants:
     principals: {default: {deny: [{action: "ec2:DescribeInstances"}]}}
     expect:
       exit: [3]
-      mentions: ["ec2:DescribeInstances"]
+      mentions: ["ec2:DescribeInstances", a live cluster of this name]
       untouched: true

@@ -28,6 +28,7 @@ const (
 func (s *Scope) DNSRecords() activities.Kind {
 	return activities.Kind{
 		Name: DNSRecordKind, Activity: "DeleteDNSRecord", Typical: 2 * time.Second,
+		Stake: "records are left pointing at balancers that have gone",
 		// A delete must match the record exactly, so a retry cannot hit a changed one.
 		Policy: activities.Retry(time.Second, 10*time.Second, 10),
 		// Route 53 allows an account five calls a second.

@@ -23,7 +23,7 @@ const mostReadAlone = 7
 // OtherClusters is the kind for clusters that use this one's roles or network.
 // IAM deletes a role that is in use without complaint, so only this look finds them.
 func (s *Scope) OtherClusters() activities.Kind {
-	return activities.Kind{Name: OtherClusterKind, Find: s.findOtherClusters, Observe: activities.AssumePresent}
+	return activities.Kind{Name: OtherClusterKind, Stake: "a role goes that another cluster uses", Find: s.findOtherClusters, Observe: activities.AssumePresent}
 }
 
 // clusterMemory has what each of a region's clusters used when it was last read, by name.

@@ -22,7 +22,7 @@ const factServiceRole = "service-role"
 // Permissions is the kind that stands for CheckPermissions.
 func (s *Scope) Permissions() activities.Kind {
 	return activities.Kind{
-		Name: PermissionKind, Gate: true,
+		Name: PermissionKind, Gate: true, Stake: activities.StopsHalfway,
 		Find: func(context.Context, *activities.Scan) ([]*pb.Resource, error) { return nil, nil },
 	}
 }

@@ -52,7 +52,7 @@ func (s *Scope) Protections() activities.Kind {
 	}
 	return activities.Kind{
 		Name: ProtectionKind, Activity: "LiftProtection", UndoActivity: "RestoreProtection", Typical: time.Second,
-		Doing: "lifting", Gate: true,
+		Doing: "lifting", Gate: true, Stake: "the rest goes from around something that is protected",
 		// Restoring must outlast the update that lifting began, so it retries for some minutes.
 		Policy:  activities.Retry(time.Second, 30*time.Second, 15),
 		MayHold: slices.Collect(maps.Keys(s.protections())),

@@ -107,7 +107,9 @@ func kindsOf(s *aws.Scope, wholeCluster bool) []activities.Kind {
 			// When one group is the target, skipping its kind would report it deleted.
 			e.vital = e.vital || !wholeCluster && slices.Contains([]string{aws.NodeGroupKind, aws.AutoScalingGroupKind}, e.kind.Name)
 			e.kind.Before, e.kind.MayHold, e.kind.Vital = e.before, append(e.kind.MayHold, e.mayHold...), e.vital
-			e.kind.Gate = e.kind.Gate || s.Absent() && slices.Contains(signsOfLife, e.kind.Name)
+			if s.Absent() && slices.Contains(signsOfLife, e.kind.Name) {
+				e.kind.Gate, e.kind.Stake = true, activities.HarmsANamesake
+			}
 			kinds = append(kinds, s.ForManager(e.kind))
 		}
 	}

@@ -19,12 +19,12 @@ const factNodeTag = "node-tag"
 
 // Nodes is the kind for nodes. They are read for their network tag, and to see that they have gone.
 func (s *Scope) Nodes() activities.Kind {
-	return activities.Kind{
-		Name: NodeKind, Numerous: true,
-		// With only a name to go by, a running node is the sign that some cluster still has it.
-		Gate: !s.anchored(),
-		Find: s.findNodes, Observe: s.observeItems(instances),
+	kind := activities.Kind{Name: NodeKind, Numerous: true, Find: s.findNodes, Observe: s.observeItems(instances)}
+	// With only a name to go by, a running node is the sign that some cluster still has it.
+	if !s.anchored() {
+		kind.Gate, kind.Stake = true, activities.HarmsANamesake
 	}
+	return kind
 }
 
 // labelledInstances are the nodes of every cluster of this name in the project.

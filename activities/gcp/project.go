@@ -86,7 +86,7 @@ func (s *Scope) perhapsOurs(r *pb.Resource, lookup error) {
 // Permissions is the kind that stands for CheckPermissions.
 func Permissions() activities.Kind {
 	return activities.Kind{
-		Name: PermissionKind, Gate: true,
+		Name: PermissionKind, Gate: true, Stake: activities.StopsHalfway,
 		Find: func(context.Context, *activities.Scan) ([]*pb.Resource, error) { return nil, nil },
 	}
 }

@@ -58,6 +58,7 @@ func (c *Cluster) Drains(groups func(*activities.Scan) []Nodes) activities.Kind 
 	d := &drainer{Cluster: c, groups: groups}
 	kind := activities.Kind{
 		Name: DrainKind, Activity: "DrainNodeGroup", UndoActivity: "UncordonNodeGroup", Typical: 30 * time.Second,
+		Stake: "pods die with their nodes",
 		// Each attempt gets the whole timeout, so that a pause never cuts a grace period.
 		Policy:   activities.Retry(time.Second, 10*time.Second, 10),
 		Patience: plan.DrainTimeout(c.options),

@@ -23,7 +23,7 @@ var managedClusters = []schema.GroupResource{{Group: "cluster.x-k8s.io", Resourc
 // What it manages would run on, with nothing left that knows how to delete it.
 func (c *Cluster) ManagedClusters() activities.Kind {
 	return activities.Kind{
-		Name: ManagedClusterKind, Gate: true,
+		Name: ManagedClusterKind, Gate: true, Stake: "other clusters lose their manager",
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			if scan.Started() || slices.Contains(c.options.GetSkipKinds(), ManagedClusterKind) {
 				return nil, nil

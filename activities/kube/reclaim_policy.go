@@ -27,6 +27,7 @@ const retainedMark = "decom/retained"
 func (c *Cluster) ReclaimPolicies(cluster func() string, staying func(context.Context, *activities.Scan) []*pb.Resource) activities.Kind {
 	return activities.Kind{
 		Name: ReclaimPolicyKind, Activity: "RetainVolume", UndoActivity: "RestoreReclaimPolicy", Typical: time.Second, Gate: true,
+		Stake: "a disk that is to stay goes with the cluster",
 		Doing: "setting to Retain",
 		// Setting it twice is harmless, so a retry can be quick.
 		Policy: activities.Retry(500*time.Millisecond, 10*time.Second, 10),

@@ -53,7 +53,7 @@ func (w Wary) Open(ctx context.Context, identity *pb.Identity, options *pb.Optio
 
 func keeperKind(find func(context.Context, *activities.Scan) []*pb.Blocker) activities.Kind {
 	return activities.Kind{
-		Name: KeeperKind, Gate: true,
+		Name: KeeperKind, Gate: true, Stake: "a manager builds the cluster again",
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			scan.Block(find(ctx, scan)...)
 			return nil, nil

@@ -25,7 +25,7 @@ var (
 
 func (d *Deletion) restorerKind() activities.Kind {
 	return activities.Kind{
-		Name: RestorerKind, Gate: true,
+		Name: RestorerKind, Gate: true, Stake: "the record is restored and a new cluster is built",
 		Find: func(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 			record, err := d.Record(ctx)
 			// A record that cannot be read is a blocker already.
