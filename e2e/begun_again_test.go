@@ -28,9 +28,7 @@ func TestADeletionThatIsBegunAgain(t *testing.T) {
 	random := rand.New(rand.NewPCG(*againSeed, 0))
 	for _, scenario := range allScenarios(t) {
 		for _, variant := range scenario.Variants {
-			succeeds := len(variant.Expect.Exit) == 0 || slices.Equal(variant.Expect.Exit, []int{0})
-			playable := succeeds && deletesUndisturbed(variant)
-			if offset := random.Float64(); playable && random.Float64() < *againShare {
+			if offset := random.Float64(); succeedsUndisturbed(variant) && random.Float64() < *againShare {
 				t.Run(scenario.Name+"/"+variant.Name, func(t *testing.T) {
 					t.Parallel()
 					options, changes := cloudsim.Options{Variant: variant.Name}, 0
@@ -61,17 +59,26 @@ func (w *world) beginAgain(afterChanges int) {
 		env = append(env, "DECOM_STATE_DIR="+w.t.TempDir())
 	}
 	second := w.launch(w.command(env, w.Args()...))
-	verdict := w.Judge(cloudsim.Outcome{ExitCode: second.exitCode(), OutputUnseen: true})
-	story := fmt.Sprintf("%s\n%s\nand then:\n%s", verdict, first.output(), second.output())
+	w.requireBlockedOrDone(second, first.output()+"\nand then:\n")
+}
+
+func succeedsUndisturbed(variant *cloudsim.Variant) bool {
+	return deletesUndisturbed(variant) && (len(variant.Expect.Exit) == 0 || slices.Equal(variant.Expect.Exit, []int{0}))
+}
+
+// requireBlockedOrDone is for a deletion that may lack some evidence.
+func (w *world) requireBlockedOrDone(p *process, before string) {
+	verdict := w.Judge(cloudsim.Outcome{ExitCode: p.exitCode(), OutputUnseen: true})
+	story := fmt.Sprintf("%s\n%s%s", verdict, before, p.output())
 	require.Empty(w.t, slices.Concat(verdict.Lost, verdict.Mishandled, verdict.Unknown), story)
 	// A volume's reclaim policy goes with its cluster. It then stays, and is listed.
 	left := slices.DeleteFunc(slices.Clone(verdict.Left), func(thing string) bool {
-		return strings.Contains(thing, "/volumes/") && strings.Contains(second.output(), strings.Fields(thing)[1])
+		return strings.Contains(thing, "/volumes/") && strings.Contains(p.output(), strings.Fields(thing)[1])
 	})
 	// With --ignore-not-found, 4 is a success too.
 	require.True(w.t, verdict.ExitCode == 3 || len(left) == 0 && slices.Contains([]int{0, 4}, verdict.ExitCode), story)
 	if !verdict.Passed() {
-		w.t.Log("not as if unbroken:", story)
+		w.t.Log("not as if undisturbed:", story)
 	}
 }
 

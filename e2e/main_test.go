@@ -64,14 +64,23 @@ func newWorld(t testing.TB, scenario string, options cloudsim.Options) *world {
 	t.Helper()
 	loaded, err := cloudsim.Load("../scenarios/" + scenario + ".yaml")
 	require.NoError(t, err)
+	w, err := startWorld(t, loaded, options)
+	require.NoError(t, err)
+	return w
+}
+
+func startWorld(t testing.TB, scenario *cloudsim.Scenario, options cloudsim.Options) (*world, error) {
+	t.Helper()
 	if options.Scale == 0 {
 		options.Scale = scale
 	}
-	sim, err := cloudsim.Start(loaded, options)
-	require.NoError(t, err)
+	sim, err := cloudsim.Start(scenario, options)
+	if err != nil {
+		return nil, err
+	}
 	t.Cleanup(func() { require.NoError(t, sim.Close()) })
 	t.Cleanup(func() { require.NoError(t, discovery.Check(sim.Exchanges())) })
-	return &world{sim, t}
+	return &world{sim, t}, nil
 }
 
 // buffer can be read while a process writes to it.

@@ -21,7 +21,7 @@ import (
 var protectCases = flag.String("protect-cases", "^(busy|gke-disks)$", "the scenarios that TestTheProtectTagBlocksOnAnythingThatWouldGo plays")
 
 var (
-	inTheCloud = regexp.MustCompile(`^(AWS::.*|compute#(instance|disk|snapshot|address|forwardingRule)|GKE cluster|membership)$`)
+	takesLabels = []string{"compute#instance", "compute#disk", "compute#snapshot", "compute#address", "compute#forwardingRule"}
 	// These take no tags, or are among those whose tags the docs say that decom does not read.
 	tagsUnread = regexp.MustCompile(`^AWS::(EC2::(Route|.*Association|.*Attachment|SecurityGroup.+)|IAM::(Attachment|Policy)|Route53::.*) |/nodes/(template|profile)$`)
 )
@@ -37,10 +37,8 @@ func TestTheProtectTagBlocksOnAnythingThatWouldGo(t *testing.T) {
 		t.Run(scenario.Name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, scenario.Name, cloudsim.Options{})
-			doomed := w.Judge(cloudsim.Outcome{}).Left
-			for _, r := range w.Resources() {
-				goes := slices.ContainsFunc(doomed, func(left string) bool { return strings.HasSuffix(left, "("+r.Label+")") })
-				if !goes || !inTheCloud.MatchString(r.Type) || tagsUnread.MatchString(r.Type+" "+r.Label) {
+			for _, r := range w.doomed() {
+				if !inTheCloud(r) || strings.HasPrefix(r.Type, "compute#") && !slices.Contains(takesLabels, r.Type) || tagsUnread.MatchString(r.Type+" "+r.Label) {
 					continue
 				}
 				// The depth of a label tells, say, a stack's own group from its VPC's default one.

@@ -33,3 +33,17 @@ variants:
       mentions: [ListHostedZones]
       stay: [shop/balancers]
       either: [shop, shop/balancers/web/nodes-rule, shop/balancers/legacy/nodes-rule, shop/balancers/orders/nodes-rule]
+  balancer-gone:
+    about: Someone deleted a balancer in the console, and no controller runs. Its Service still shows the hostname, and its record still points there.
+    clusters: &no-controller
+      shop: {controllers: {load-balancer: null}}
+    earlier: [shop/balancers/orders]
+    expect:
+      exit: [3]
+      mentions: ["--keep ${example.org}/orders.example.org"]
+      gone: [shop]
+      stay: [shop/records/orders]
+  balancer-gone-included:
+    args: [delete, eks, shop, --region, us-west-2, --yes, --include, "${example.org}/orders.example.org"]
+    clusters: *no-controller
+    earlier: [shop/balancers/orders]

@@ -1,6 +1,7 @@
 package aws
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -95,7 +96,8 @@ func (s *Scope) findRecords(ctx context.Context, scan *activities.Scan) ([]*pb.R
 	for _, balancer := range scan.EverOwned(LoadBalancerKind, ClassicLoadBalancerKind) {
 		balancers[activities.Fact(balancer, factHostname)] = balancer
 	}
-	if delete(balancers, ""); len(balancers) == 0 {
+	vanished := s.vanishedBalancers(ctx, scan)
+	if delete(balancers, ""); len(balancers)+len(vanished) == 0 {
 		return nil, nil
 	}
 	// Route 53 is slow to read, so between the plan and the verification only the zones known to matter are.
@@ -112,15 +114,22 @@ func (s *Scope) findRecords(ctx context.Context, scan *activities.Scan) ([]*pb.R
 	found := map[string]*pb.Resource{}
 	for _, z := range zones {
 		for _, record := range z.records {
-			balancer := balancers[pointsAt(record)]
-			if balancer == nil {
+			balancer, shownBy := balancers[pointsAt(record)], vanished[pointsAt(record)]
+			if balancer == nil && shownBy == "" {
 				continue
 			}
 			name := strings.TrimSuffix(str(record.Name), ".")
 			r := activities.NewResource(DNSRecordKind, strings.TrimSuffix(z.id+"/"+name+"/"+str(record.SetIdentifier), "/"), name)
 			r.Claim.Facts = map[string]string{factZone: z.id, factSetID: str(record.SetIdentifier), factHostname: pointsAt(record)}
-			r.Description = "it points at " + plan.Label(balancer) + ", but external-dns does not claim it"
-			if _, claims, _ := z.recordsOf(r); len(claims) > 0 {
+			switch _, claims, _ := z.recordsOf(r); {
+			case balancer == nil:
+				r.Claim.Facts[factShownBy], r.Description = shownBy, "it points at the hostname that "+shownBy+" shows, which no balancer in the account has"
+				if len(claims) > 0 && !plan.Included(s.options, r.GetId()) {
+					activities.AskWhose(r, "external-dns made %s, and %s", plan.Label(r), r.GetDescription())
+				}
+			case len(claims) == 0:
+				r.Description = "it points at " + plan.Label(balancer) + ", but external-dns does not claim it"
+			default:
 				r.Evidence = serves("external-dns made it for %s", plan.Label(balancer))
 				r.Claim.Holds, r.Claim.OnlyWith = []string{balancer.GetKey()}, balancer.GetKey()
 			}
@@ -132,6 +141,35 @@ func (s *Scope) findRecords(ctx context.Context, scan *activities.Scan) ([]*pb.R
 		}
 	}
 	return slices.Collect(maps.Values(found)), err
+}
+
+// vanishedBalancers says, by hostname, which of the cluster's objects shows a balancer that is not there.
+// That proves nothing, since it may be in another account.
+func (s *Scope) vanishedBalancers(ctx context.Context, scan *activities.Scan) map[string]string {
+	shownBy := map[string]string{}
+	for _, r := range scan.RecordedOf(DNSRecordKind) {
+		if source := activities.Fact(r, factShownBy); source != "" {
+			shownBy[activities.Fact(r, factHostname)] = source
+		}
+	}
+	unread, _ := scan.Unknown(LoadBalancerKind)
+	classicUnread, _ := scan.Unknown(ClassicLoadBalancerKind)
+	// An interim scan leaves out the balancers in other VPCs.
+	if unread || classicUnread || scan.Interim() {
+		return shownBy
+	}
+	sources, _ := s.Inside.Sources(ctx, scan) // their own kind reports a failed read
+	for _, source := range sources {
+		for _, hostname := range source.Hostnames {
+			if strings.Contains(hostname, ".elb.") && strings.Contains(hostname, "."+s.Region+".") {
+				shownBy[normalHostname(hostname)] = cmp.Or(shownBy[normalHostname(hostname)], source.String())
+			}
+		}
+	}
+	for _, balancer := range scan.Of(LoadBalancerKind, ClassicLoadBalancerKind) {
+		delete(shownBy, activities.Fact(balancer, factHostname))
+	}
+	return shownBy
 }
 
 func zonesOf(records []*pb.Resource) []string {

@@ -35,10 +35,11 @@ func (b *Builder) addZone(label, name string) *cloud.HostedZone {
 	return z
 }
 
-// addRecord leaves a record that already exists as it is.
+// addRecord updates a record that already exists.
 func (b *Builder) addRecord(root string, z *cloud.HostedZone, name string, data cloud.RecordData) *cloud.Record {
 	for _, r := range b.world.RecordsOf(z) {
 		if r.Name == name && r.Kind == data.Kind {
+			r.RecordData = data
 			return r
 		}
 	}
@@ -77,8 +78,9 @@ func (b *Builder) addRecords(root, host, source string, spec Publication, balanc
 // publish stands in for external-dns under the policy upsert-only, which never deletes.
 func (c *cluster) publish(o *cloud.Object, spec Publication) {
 	var records []*cloud.Record
+	var balancer *cloud.LoadBalancer
 	provide := func() {
-		balancer, _ := o.Subject.(*cloud.LoadBalancer)
+		balancer, _ = o.Subject.(*cloud.LoadBalancer)
 		source := strings.ToLower(string(o.Kind)) + "/" + o.Namespace + "/" + o.Name
 		records = c.b.addRecords(c.label+"/records/"+o.Name, o.Name, source, spec, balancer)
 	}
@@ -87,6 +89,6 @@ func (c *cluster) publish(o *cloud.Object, spec Publication) {
 	}
 	l := c.controller(externalDNS)
 	c.react(func() bool {
-		return o.Live() && l.Running() && slices.ContainsFunc(records, func(r *cloud.Record) bool { return r.Gone })
+		return o.Live() && l.Running() && (o.Subject != balancer || slices.ContainsFunc(records, func(r *cloud.Record) bool { return r.Gone }))
 	}, provide)
 }

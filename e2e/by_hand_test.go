@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/decom-project/decom/internal/cloudsim"
+)
+
+var (
+	byHandSeed  = flag.Uint64("by-hand-seed", 1, "which cases and things TestOneThingWasDeletedByHand picks")
+	byHandShare = flag.Float64("by-hand-share", 0.01, "the share of the cases to play")
+	byHandTypes = flag.Int("by-hand-types", 3, "the most types to delete one of, in each case")
+)
+
+// People try the console first. What they removed there may have been the evidence for something else.
+func TestOneThingWasDeletedByHand(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(*byHandSeed, 0))
+	for _, scenario := range allScenarios(t) {
+		for _, variant := range scenario.Variants {
+			if seed := random.Uint64(); succeedsUndisturbed(variant) && random.Float64() < *byHandShare {
+				t.Run(scenario.Name+"/"+variant.Name, func(t *testing.T) {
+					t.Parallel()
+					var doomed []cloudsim.Resource
+					t.Run("whole", func(t *testing.T) {
+						doomed = newWorld(t, scenario.Name, cloudsim.Options{Variant: variant.Name}).doomed()
+					})
+					for _, r := range oneOfEachType(doomed, seed) {
+						t.Run(r.Label, func(t *testing.T) { playWithout(t, *scenario, *variant, r.Label) })
+					}
+				})
+			}
+		}
+	}
+}
+
+func oneOfEachType(all []cloudsim.Resource, seed uint64) (picked []cloudsim.Resource) {
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	for _, r := range all {
+		if inTheCloud(r) && !slices.ContainsFunc(picked, func(p cloudsim.Resource) bool { return p.Type == r.Type }) {
+			picked = append(picked, r)
+		}
+	}
+	return picked[:min(len(picked), *byHandTypes)]
+}
+
+func playWithout(t *testing.T, scenario cloudsim.Scenario, variant cloudsim.Variant, label string) {
+	t.Helper()
+	variant.Earlier, scenario.Variants = append(slices.Clone(variant.Earlier), label), []*cloudsim.Variant{&variant}
+	w, err := startWorld(t, &scenario, cloudsim.Options{})
+	if err != nil {
+		t.Skip("the cloud refuses that: ", err)
+	}
+	w.requireBlockedOrDone(w.start(w.Args()...), "")
+}
+
+// doomed is what the case expects to go.
+func (w *world) doomed() []cloudsim.Resource {
+	left := w.Judge(cloudsim.Outcome{}).Left
+	return slices.DeleteFunc(w.Resources(), func(r cloudsim.Resource) bool {
+		return !slices.ContainsFunc(left, func(thing string) bool { return strings.HasSuffix(thing, "("+r.Label+")") })
+	})
+}
+
+// inTheCloud is false of a Kubernetes object.
+func inTheCloud(r cloudsim.Resource) bool {
+	return strings.HasPrefix(r.Type, "AWS::") || strings.HasPrefix(r.Type, "compute#") || r.Type == "GKE cluster" || r.Type == "membership"
+}
