@@ -18,7 +18,7 @@ var (
 	againSeed    = flag.Uint64("again-seed", 1, "which cases and moments TestADeletionThatIsBegunAgain picks")
 	againShare   = flag.Float64("again-share", 0.01, "the share of the cases to play")
 	againMoments = flag.Int("again-moments", 2, "at how many moments each case is broken off")
-	againCancels = flag.Bool("again-cancels", false, "cancel the first deletion, instead of losing its state folder")
+	againFirst   = flag.String("again-first", "lost", "what becomes of the first try: lost with its state folder, cancelled, or running on")
 )
 
 // A CI job that is retried has no record of its first try. That may stop the
@@ -52,13 +52,23 @@ func (w *world) beginAgain(afterChanges int) {
 	w.await("the moment", func() bool {
 		return first.hasEnded() || len(slices.DeleteFunc(w.Calls(), func(call cloudsim.Call) bool { return !call.Mutating })) >= afterChanges
 	})
-	first.kill()
-	if *againCancels {
+	if *againFirst != "running" {
+		first.kill()
+	}
+	if *againFirst == "cancelled" {
 		w.cancelAll()
 	} else {
 		env = append(env, "DECOM_STATE_DIR="+w.t.TempDir())
 	}
 	second := w.launch(w.command(env, w.Args()...))
+	if *againFirst == "running" {
+		// Each is judged as it ends.
+		w.await("either to end", func() bool { return first.hasEnded() || second.hasEnded() })
+		if !first.hasEnded() {
+			first, second = second, first
+		}
+		w.requireBlockedOrDone(first, second.output()+"\nand beside it:\n")
+	}
 	w.requireBlockedOrDone(second, first.output()+"\nand then:\n")
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"flag"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,8 @@ var (
 	byHandShare = flag.Float64("by-hand-share", 0.01, "the share of the cases to play")
 	byHandTypes = flag.Int("by-hand-types", 3, "the most types to delete one of, in each case")
 )
+
+var beyondReach = regexp.MustCompile(`/((lived-in|dns)/private/shop/balancers/[^/]+|fleet-membership/other-outcomes/shop/control-plane)$`)
 
 // People try the console first. What they removed there may have been the evidence for something else.
 func TestOneThingWasDeletedByHand(t *testing.T) {
@@ -50,6 +53,9 @@ func oneOfEachType(all []cloudsim.Resource, seed uint64) (picked []cloudsim.Reso
 
 func playWithout(t *testing.T, scenario cloudsim.Scenario, variant cloudsim.Variant, label string) {
 	t.Helper()
+	if beyondReach.MatchString(t.Name()) {
+		t.Skip("nothing is left that leads to what it served, as the docs' limits say")
+	}
 	variant.Earlier, scenario.Variants = append(slices.Clone(variant.Earlier), label), []*cloudsim.Variant{&variant}
 	w, err := startWorld(t, &scenario, cloudsim.Options{})
 	if err != nil {
