@@ -147,7 +147,7 @@ func (d *deletion) record(ctx workflow.Context, r *pb.Resource) {
 	case pb.Status_STATUS_GONE:
 		d.markGone(ctx, r)
 	case pb.Status_STATUS_PRESENT:
-		r.Status, r.GoneAt = seen, nil
+		r.Status, r.Detail, r.GoneAt = seen, "", nil
 	default:
 	}
 }

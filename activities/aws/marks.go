@@ -76,6 +76,7 @@ func (s *Scope) byMarks(nameTags ...string) []filter {
 func (s *Scope) byMarksOrProtection(nameTags ...string) []filter {
 	filters := s.byMarks(nameTags...)
 	keys := &filters[len(filters)-1].values
+	// EC2's filters mind the case.
 	*keys = append(*keys, activities.ProtectTag, "Decom-Protect", "DECOM-PROTECT")
 	return filters
 }

@@ -99,6 +99,14 @@ func (s *Scope) interfaceOwners(ctx context.Context, scan *activities.Scan) (*in
 	return o, nil
 }
 
+// carrierOf is the owned thing that takes an interface along, or nil.
+func (o *interfaceOwners) carrierOf(eni ec2types.NetworkInterface) *pb.Resource {
+	if attachedInstance(eni) != "" && !sdk.ToBool(eni.Attachment.DeleteOnTermination) {
+		return nil
+	}
+	return cmp.Or(o.departed[attachedInstance(eni)], o.departed[str(eni.Description)], o.departed[str(eni.NetworkInterfaceId)])
+}
+
 func (s *Scope) findInterfaces(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
 	owners, err := s.interfaceOwners(ctx, scan)
 	if err != nil {
@@ -115,8 +123,7 @@ func (s *Scope) findInterfaces(ctx context.Context, scan *activities.Scan) ([]*p
 		attachedTo := attachedInstance(eni)
 		if owners.accountedFor[attachedTo] || sdk.ToBool(eni.RequesterManaged) && owners.accountedFor[str(eni.Description)] ||
 			owners.accountedFor[str(eni.NetworkInterfaceId)] || madeForOneOf(eni, owners.attachments) {
-			owner := cmp.Or(owners.departed[attachedTo], owners.departed[str(eni.Description)], owners.departed[str(eni.NetworkInterfaceId)])
-			scan.GoesWith(owner.GetKey(), NetworkInterfaceKind+" "+str(eni.NetworkInterfaceId), ec2Tags(eni.TagSet))
+			scan.GoesWith(owners.carrierOf(eni).GetKey(), NetworkInterfaceKind+" "+str(eni.NetworkInterfaceId), ec2Tags(eni.TagSet))
 			continue
 		}
 		r := activities.NewResource(NetworkInterfaceKind, str(eni.NetworkInterfaceId), "")

@@ -117,7 +117,7 @@ func (s *Scope) findRoles(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 		if recorded := scan.Recorded(r.GetKey()); recorded != nil && activities.Fact(recorded, factUniqueID) != str(role.RoleId) {
 			return nil, nil
 		}
-		if slices.Contains(unnamed, name) {
+		if slices.Contains(unnamed, name) && !plan.Owned(scan.Recorded(r.GetKey())) {
 			if !s.ownedInEitherName(iamTags(role.Tags)) {
 				return nil, nil
 			}

@@ -73,8 +73,8 @@ func (s *Scope) findDisks(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 	for _, item := range items {
 		r := newResource(scan, DiskKind, item.Link, item.ID)
 		if !s.judgeDisk(scan, r, item, volumes, named) {
-			for _, user := range parseLinks(item.Users) {
-				scan.GoesWith(nodes[user].GetKey(), plan.Label(r), item.Labels)
+			if node := bootedBy(item); node != (Link{}) {
+				scan.GoesWith(nodes[node].GetKey(), plan.Label(r), item.Labels)
 			}
 			continue
 		}
@@ -119,6 +119,14 @@ func (s *Scope) DisksToSpare(ctx context.Context, scan *activities.Scan) []*pb.R
 	})
 }
 
+// bootedBy is the node whose own disk this is, if it is one's.
+func bootedBy(disk *Item) Link {
+	if _, boot := disk.Labels["goog-gke-node"]; !boot || len(disk.Users) == 0 {
+		return Link{}
+	}
+	return ParseLink(disk.Users[0])
+}
+
 // judgeDisk reports whether a disk is worth listing. GKE labels any disk that
 // is attached to a node, so a label counts only on one that the driver made.
 func (s *Scope) judgeDisk(scan *activities.Scan, r *pb.Resource, item *Item, volumes kube.Volumes, named namedCluster) bool {
@@ -127,10 +135,9 @@ func (s *Scope) judgeDisk(scan *activities.Scan, r *pb.Resource, item *Item, vol
 	hasID := s.anchored() && id == s.pin(pinClusterID)
 	hasName := name == s.cluster.Name && item.Labels[LocationLabel] == s.cluster.Location()
 	rival := s.anchored() && id != "" && !hasID || name != "" && name != s.cluster.Name
-	_, boot := item.Labels["goog-gke-node"]
 	recorded := scan.Recorded(r.GetKey())
 	switch {
-	case !claimed && recorded == nil && (!hasID && !hasName || named.namesake != nil && !hasID || madeFor == "" && boot && len(item.Users) > 0):
+	case !claimed && recorded == nil && (!hasID && !hasName || named.namesake != nil && !hasID || madeFor == "" && bootedBy(item) != Link{}):
 		return false
 	case rival:
 		r.Description, r.Claim.Facts[factAnothers] = "it is labelled for another cluster", "true"
