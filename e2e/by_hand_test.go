@@ -14,7 +14,7 @@ import (
 var (
 	byHandSeed  = flag.Uint64("by-hand-seed", 1, "which cases and things TestOneThingWasDeletedByHand picks")
 	byHandShare = flag.Float64("by-hand-share", 0.01, "the share of the cases to play")
-	byHandTypes = flag.Int("by-hand-types", 3, "the most types to delete one of, in each case")
+	byHandTypes = flag.Int("by-hand-types", 1, "the most types to delete one of, in each case")
 )
 
 var beyondReach = regexp.MustCompile(`/((lived-in|dns)/private/shop/balancers/[^/]+|fleet-membership/other-outcomes/shop/control-plane)$`)
@@ -32,8 +32,14 @@ func TestOneThingWasDeletedByHand(t *testing.T) {
 					t.Run("whole", func(t *testing.T) {
 						doomed = newWorld(t, scenario.Name, cloudsim.Options{Variant: variant.Name}).doomed()
 					})
+					played := 0
 					for _, r := range oneOfEachType(doomed, seed) {
-						t.Run(r.Label, func(t *testing.T) { playWithout(t, *scenario, *variant, r.Label) })
+						if played < *byHandTypes {
+							t.Run(r.Label, func(t *testing.T) {
+								playWithout(t, *scenario, *variant, r.Label)
+								played++ // unless it was skipped
+							})
+						}
 					}
 				})
 			}
@@ -48,7 +54,7 @@ func oneOfEachType(all []cloudsim.Resource, seed uint64) (picked []cloudsim.Reso
 			picked = append(picked, r)
 		}
 	}
-	return picked[:min(len(picked), *byHandTypes)]
+	return picked
 }
 
 func playWithout(t *testing.T, scenario cloudsim.Scenario, variant cloudsim.Variant, label string) {

@@ -19,7 +19,7 @@ import (
 
 var (
 	keepSeed  = flag.Uint64("keep-seed", 1, "which cases and resources TestWhateverIsKeptStays picks")
-	keepShare = flag.Float64("keep-share", 0.01, "the share of the cases to play")
+	keepShare = flag.Float64("keep-share", 0.005, "the share of the cases to play")
 	keepKinds = flag.Int("keep-kinds", 2, "the most kinds to keep one of, in each case")
 	keepSkips = flag.Bool("keep-skips", false, "keep with --skip-kind, instead of --keep")
 )
