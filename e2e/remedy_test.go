@@ -32,13 +32,17 @@ func TestEachBlockersCommandSettlesIt(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t, scenario.Name, cloudsim.Options{Variant: variant.Name})
-				p := w.followCommands(w.start(append(w.Args(), "-o", "json")...))
+				first := w.start(append(w.Args(), "-o", "json")...)
+				last, commands := w.followCommands(first)
 				verdict := w.Judge(cloudsim.Outcome{ExitCode: 3})
-				if !variant.Expect.Untouched {
+				// A case that expects nothing to go counts the cluster itself as lost.
+				if !variant.Expect.Untouched || settled.MatchString(name) && scenario.Name != "foreign-stack" {
 					assert.Empty(t, verdict.Lost)
 				}
 				if settled.MatchString(name) {
-					w.expect(0, p)
+					w.expect(3, first)
+					w.expect(0, last)
+					assert.LessOrEqual(t, commands, 5)
 					assert.Empty(t, verdict.Refused)
 				}
 			})
@@ -47,7 +51,7 @@ func TestEachBlockersCommandSettlesIt(t *testing.T) {
 }
 
 // followCommands runs the first command that has flags, until none is left.
-func (w *world) followCommands(p *process) *process {
+func (w *world) followCommands(p *process) (last *process, commands int) {
 	var followed []string
 	for p.exitCode() == 3 {
 		blockers := w.deletion(p).GetBlockers()
@@ -62,5 +66,5 @@ func (w *world) followCommands(p *process) *process {
 		followed = append(followed, blockers[first].GetMessage())
 		p = w.start(append(strings.Fields(blockers[first].GetCommand())[1:], "--yes", "-o", "json")...)
 	}
-	return p
+	return p, len(followed)
 }

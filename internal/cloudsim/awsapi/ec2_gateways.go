@@ -85,7 +85,7 @@ var networkACLs = ec2Kind[*cloud.NetworkACL]{
 		"association.subnet-id": func(w *cloud.World, acl *cloud.NetworkACL) []string { return each(w.SubnetsOf(acl), idOf) },
 	},
 	encode: func(w *cloud.World, acl *cloud.NetworkACL) document {
-		return join(text("networkAclId", acl.ID), text("vpcId", acl.VPC.ID), text("ownerId", acl.Account), boolean("default", acl.Default), tagItems(acl.Tags),
+		return join(text("networkAclId", acl.ID), text("vpcId", acl.VPC.ID), text("ownerId", acl.Account), boolean("default", acl.Default),
 			tagItems(acl.Tags), items("associationSet", w.SubnetsOf(acl), func(s *cloud.Subnet) document {
 				return join(text("networkAclAssociationId", strings.Replace(s.ID, "subnet", "aclassoc", 1)),
 					text("networkAclId", acl.ID), text("subnetId", s.ID))
