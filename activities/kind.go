@@ -5,7 +5,6 @@ package activities
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -84,6 +83,8 @@ type Sighting struct {
 	Failure string
 	// Over says how it ended, where that is worth a line in the receipt. It counts as gone.
 	Over string
+	// Protected says that it has the protect tag, which may be newer than the plan.
+	Protected bool
 }
 
 // Passing is Busy for a resource in a state, as its cloud spells it, that time will end.
@@ -143,14 +144,6 @@ func NewResource(kind, id, name string) *pb.Resource {
 	return &pb.Resource{
 		Key: plan.Key(kind, id), Kind: kind, Id: id, Name: name,
 		Claim: &pb.Claim{Facts: map[string]string{}},
-	}
-}
-
-// AskWhose keeps the deletion from ending until the user has said whether r, which nothing proves, is the cluster's.
-func AskWhose(r *pb.Resource, format string, args ...any) {
-	r.Claim.Blocker = &pb.Blocker{
-		Holder: r.GetId(), Message: fmt.Sprintf(format, args...),
-		Remedy: "delete it too with --include, or keep it", Flags: []string{"--keep", r.GetId()},
 	}
 }
 

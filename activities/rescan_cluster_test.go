@@ -1,6 +1,8 @@
 package activities_test
 
 import (
+	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +16,7 @@ import (
 	"github.com/decom-project/decom/activities/gcp"
 	"github.com/decom-project/decom/activities/kube"
 	pb "github.com/decom-project/decom/api/decom/v1"
+	"github.com/decom-project/decom/internal/cloudsim"
 	"github.com/decom-project/decom/plan"
 )
 
@@ -162,6 +165,66 @@ func TestAWorkerThatCannotSignInBlocksAStepAndFailsAnUndo(t *testing.T) {
 	assert.Contains(t, report.GetBlockers()[0].GetMessage(), "expired")
 	assert.Equal(t, in.GetResources()[0].GetKey(), report.GetBlockers()[0].GetResource())
 	assert.Empty(t, report.GetGone())
+}
+
+func TestAnInstanceGetsBackTheProtectionsThatItHad(t *testing.T) {
+	d := begin(t, `
+clusters: {shop: {noStacks: true}}
+resources:
+  shop/both: {kind: instance, network: shop, protected: true, stopProtected: true, tags: &owned {kubernetes.io/cluster/shop: owned}}
+  shop/one: {kind: instance, network: shop, stopProtected: true, tags: *owned}
+  shop/spot: {kind: instance, network: shop, spot: true, tags: *owned}`, frozen, eksShop, &pb.Options{OverrideProtection: true})
+	changed := func() []string { return d.JudgeAgainst(cloudsim.Expectation{}, cloudsim.Outcome{}).Changed }
+	d.scan()
+	reads := slices.DeleteFunc(d.Calls(), func(call cloudsim.Call) bool { return call.Action != "DescribeInstanceAttribute" })
+	assert.Len(t, reads, 4, "a Spot instance can have neither, and is not asked about")
+	d.ask(aws.ProtectionKind)
+	require.Len(t, changed(), 2)
+	for _, r := range d.of(aws.ProtectionKind) {
+		require.NoError(t, d.kind(aws.ProtectionKind).Undo(t.Context(), r))
+	}
+	assert.Empty(t, changed())
+}
+
+func TestAnAddressInALocalZoneIsReleased(t *testing.T) {
+	d := begin(t, `
+clusters: {shop: {noStacks: true}}
+resources: {edge: {kind: address, borderGroup: us-west-2-lax-1, tags: {kubernetes.io/cluster/shop: owned}}}`, instant, eksShop, &pb.Options{})
+	d.scan()
+	d.options.Include = []string{d.only(aws.ElasticIPKind).GetId()}
+	d.scan()
+	d.ask(aws.ElasticIPKind)
+	d.scan()
+	assert.True(t, plan.Gone(d.only(aws.ElasticIPKind)))
+}
+
+func TestALiveClustersProviderIsNoLeftoverUnderEitherOfItsURLs(t *testing.T) {
+	d := begin(t, `
+clusters:
+  shop: {oidc: true, dualStack: true}
+  blog: {oidc: true, dualStack: true, ageDays: 1}
+earlier: [shop/control-plane]`, instant, eksShop, &pb.Options{})
+	for _, label := range []string{"blog/oidc", "blog/oidc/dual-stack"} {
+		d.Tag(label, "alpha.eksctl.io/cluster-name", "shop")
+	}
+	d.scan()
+	assert.ElementsMatch(t, []string{d.Expand("${shop/oidc}"), d.Expand("${shop/oidc/dual-stack}")}, d.doomed(aws.OIDCProviderKind))
+}
+
+func TestTheControllersRecordProvesOnlyACertificateThatItCouldHaveNamed(t *testing.T) {
+	d := begin(t, `
+google:
+  clusters:
+    shop: {exposed: {site: {kind: ingress, managedCertificate: true}}}
+    shop-2: {exposed: {site: {kind: ingress}}}`, frozen, gkeShop, &pb.Options{})
+	d.scan()
+	require.Len(t, d.doomed(gcp.CertificateKind), 2)
+	entry := fmt.Sprintf(`{"Value": {"SslCertificateName": %q}}`, path.Base(d.Expand("${shop-2/balancers/site/certificate}")))
+	require.NoError(t, d.inside("configmaps.v1.", "kube-system").
+		merge(t.Context(), "managed-certificate-config", fmt.Sprintf(`{"data": {"1": %q, "2": "no JSON"}}`, entry)))
+	clear(d.record)
+	d.scan()
+	assert.Len(t, d.doomed(gcp.CertificateKind), 1)
 }
 
 func TestAPartMadeAgainInTheClustersLastMomentIsNotPassedOver(t *testing.T) {

@@ -155,6 +155,8 @@ func (r *runner) observe(ctx context.Context) (due []*task) {
 			}
 		case time.Since(t.askedAt) < settleTime:
 			underWay = t
+		case seen.Protected:
+			r.block(t, ProtectError(plan.Label(t.Resource)))
 		case t.asks > 0 && seen.Failure != "":
 			r.block(t, &Error{Message: seen.Failure, Remedy: "clear that cause"})
 		case t.asks >= maxAsks:

@@ -171,6 +171,19 @@ func (s *Scan) Block(blockers ...*pb.Blocker) {
 	s.blockers = append(s.blockers, blockers...)
 }
 
+// AskWhose keeps the deletion from ending until the user has said whether r, which nothing proves, is the cluster's.
+// It returns r's new blocker, or nil if the user has said that it is.
+func (s *Scan) AskWhose(r *pb.Resource, format string, args ...any) *pb.Blocker {
+	if plan.Included(s.in.GetOptions(), r.GetId(), plan.Handle(r)) {
+		return nil
+	}
+	r.Claim.Blocker = &pb.Blocker{
+		Holder: r.GetId(), Message: fmt.Sprintf(format, args...),
+		Remedy: "delete it too with --include, or keep it", Flags: []string{"--keep", r.GetId()},
+	}
+	return r.GetClaim().GetBlocker()
+}
+
 // Notice records something that a reader of the outcome must not miss.
 func (s *Scan) Notice(notice string) {
 	s.mu.Lock()

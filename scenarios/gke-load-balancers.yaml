@@ -9,7 +9,7 @@ google:
         mail: {kind: classic, address: reserved}
         queue: {kind: classicInternal}
         ledger: {kind: internal}
-        site: {kind: ingress}
+        site: {kind: ingress, managedCertificate: true}
         old-site: {kind: classicIngress}
         api: {kind: gateway}
         cart: {kind: neg, negName: cart-backends}
@@ -19,7 +19,7 @@ google:
       exposed:
         web: {kind: classic}
         ledger: {kind: internal}
-        site: {kind: ingress}
+        site: {kind: ingress, managedCertificate: true}
         api: {kind: gateway}
         cart: {kind: neg, negName: cart-backends-2}
   resources:
@@ -48,13 +48,13 @@ variants:
       gone: [shop]
       stay: [shop/balancers/cart]
   unreachable:
-    about: A firewall rule for the nodes has the hash of the UID in the NEGs' descriptions. One NEG has no description.
+    about: A firewall rule for the nodes has the hash of the UID in the NEGs' descriptions. One NEG has no description, nor has a certificate.
     google: {clusters: {shop: {endpoint: refuse}}}
     expect:
       exit: [3]
-      mentions: [search-backends]
+      mentions: [search-backends, mcrt-]
       gone: [shop]
-      stay: [shop/balancers/search]
+      stay: [shop/balancers/search, shop/balancers/site/managed-certificate]
   unreachable-no-witness:
     about: Nothing outside the cluster ties the forgotten NEG to it.
     google: {clusters: {shop: {endpoint: refuse, exposed: {ledger: null}}, shop-2: null}}

@@ -4,6 +4,7 @@ clusters:
   shop:
     noStacks: true
     oidc: true
+    dualStack: true
     groups:
       workers: {}
       spot: {}

@@ -13,8 +13,9 @@ resources:
     groups: [older-group]
     ageDays: 90
     tags: {kubernetes.io/cluster/shop: owned, kubernetes.io/service-name: store/web}
+  restarted-instance: {kind: instance, network: corporate, ageDays: 90, restarted: true, tags: {kubernetes.io/cluster/shop: owned}}
   distant-group: {kind: securityGroup, name: k8s-elb-afar, network: elsewhere, tags: {kubernetes.io/cluster/shop: owned}}
   distant-instance: {kind: instance, network: elsewhere, groups: [distant-group], tags: {kubernetes.io/cluster/shop: owned}}
 expect:
   gone: [shop]
-  mentions: ["${older-balancer}", "${distant-group}"]
+  mentions: ["${older-balancer}", "${restarted-instance}", "${distant-group}"]

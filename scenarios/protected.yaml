@@ -20,6 +20,17 @@ variants:
     args: [delete, eks, shop, --region, us-west-2, --yes, --override-protection]
     expect:
       gone: [shop]
+  stop-protection:
+    about: EC2 does not terminate an instance that it may not stop.
+    clusters: {shop: {protected: false}}
+    resources: {shop/pet: &pet {kind: instance, network: shop, stopProtected: true, tags: {kubernetes.io/cluster/shop: owned}}}
+    expect: {exit: [3], mentions: [stop protection, --override-protection], untouched: true}
+  both-overridden:
+    args: [delete, eks, shop, --region, us-west-2, --yes, --override-protection]
+    resources:
+      shop/pet: *pet
+      shop/prized-pet: {kind: instance, network: shop, protected: true, stopProtected: true, tags: {kubernetes.io/cluster/shop: owned}}
+    expect: {gone: [shop]}
   decom-protect:
     about: The tag that no flag overrides.
     args: [delete, eks, shop, --region, us-west-2, --yes, --override-protection]

@@ -141,7 +141,7 @@ func (s *Scope) observeAutoScalingGroups(ctx context.Context, resources []*pb.Re
 	groups, err := s.groupsNamed(ctx, mapped(resources, (*pb.Resource).GetName)...)
 	sightings := activities.Sightings{}
 	for _, group := range groups {
-		var seen activities.Sighting
+		seen := sighted(groupTags(group))
 		// Only a group that is being deleted has a status.
 		if group.Status != nil {
 			seen.Busy = "its instances to terminate"

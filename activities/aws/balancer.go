@@ -105,8 +105,7 @@ func (s *Scope) judgeBalancer(ctx context.Context, scan *activities.Scan, r *pb.
 // blockIfUnclaimed keeps decom from calling a cluster deleted while something is left in its
 // network that only its Services and Ingresses could have proved, which are unread or have gone.
 func (s *Scope) blockIfUnclaimed(ctx context.Context, scan *activities.Scan, r *pb.Resource, t thing) error {
-	if r.GetEvidence() != nil || plan.Included(s.options, r.GetId()) || !s.wholeCluster() ||
-		t.vpc != s.vpc() || t.created != nil && t.created.Before(s.since()) {
+	if r.GetEvidence() != nil || !s.wholeCluster() || t.vpc != s.vpc() || t.created != nil && t.created.Before(s.since()) {
 		return nil
 	}
 	name := controllerName(t.tags)
@@ -120,7 +119,7 @@ func (s *Scope) blockIfUnclaimed(ctx context.Context, scan *activities.Scan, r *
 	}
 	if ownName || s.Inside.SourcesUnseen(ctx, scan) {
 		r.Claim.Bystander = false
-		activities.AskWhose(r, "a controller made %s %s in the cluster's VPC for %q, and no EKS cluster has that name, so it may be this one's",
+		scan.AskWhose(r, "a controller made %s %s in the cluster's VPC for %q, and no EKS cluster has that name, so it may be this one's",
 			r.GetKind(), r.GetId(), name)
 	}
 	return err

@@ -76,9 +76,9 @@ func (s *Scope) observeCapability(ctx context.Context, r *pb.Resource) (*activit
 	case ekstypes.CapabilityStatusDeleting, ekstypes.CapabilityStatusCreating, ekstypes.CapabilityStatusUpdating:
 		return &activities.Sighting{Busy: "EKS to finish " + strings.ToLower(string(capability.Status)) + " it"}, nil
 	case ekstypes.CapabilityStatusDeleteFailed:
-		return &activities.Sighting{Failure: "EKS gave up on deleting it"}, nil
+		return &activities.Sighting{Failure: "EKS gave up on deleting it", Protected: activities.Protected(capability.Tags)}, nil
 	default:
-		return &activities.Sighting{}, nil
+		return new(sighted(capability.Tags)), nil
 	}
 }
 

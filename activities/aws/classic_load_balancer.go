@@ -40,6 +40,9 @@ func (s *Scope) ClassicLoadBalancers() activities.Kind {
 		},
 		Find: s.findClassicLoadBalancers, Observe: observeEach(observe),
 		Delete: func(ctx context.Context, r *pb.Resource) error {
+			if err := checkUnprotected(ctx, r, s.describeClassicTags); err != nil {
+				return err
+			}
 			// It is deleted by name alone, so the last read is of the incarnation.
 			if seen, err := observe(ctx, r); seen == nil {
 				return err

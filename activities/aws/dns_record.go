@@ -124,8 +124,8 @@ func (s *Scope) findRecords(ctx context.Context, scan *activities.Scan) ([]*pb.R
 			switch _, claims, _ := z.recordsOf(r); {
 			case balancer == nil:
 				r.Claim.Facts[factShownBy], r.Description = shownBy, "it points at the hostname that "+shownBy+" shows, which no balancer in the account has"
-				if len(claims) > 0 && !plan.Included(s.options, r.GetId()) {
-					activities.AskWhose(r, "external-dns made %s, and %s", plan.Label(r), r.GetDescription())
+				if len(claims) > 0 {
+					scan.AskWhose(r, "external-dns made %s, and %s", plan.Label(r), r.GetDescription())
 				}
 			case len(claims) == 0:
 				r.Description = "it points at " + plan.Label(balancer) + ", but external-dns does not claim it"

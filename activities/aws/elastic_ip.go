@@ -11,7 +11,6 @@ import (
 	"github.com/decom-project/decom/activities"
 	"github.com/decom-project/decom/activities/price"
 	pb "github.com/decom-project/decom/api/decom/v1"
-	"github.com/decom-project/decom/plan"
 )
 
 // ElasticIPKind is an Elastic IP address.
@@ -35,7 +34,7 @@ func (s *Scope) ElasticIPs() activities.Kind {
 		Find:     s.findAddresses,
 		Observe: func(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
 			addresses, err := anyOf(ctx, s.describeAddresses, by("allocation-id", ids(resources)...))
-			return present(ElasticIPKind, addresses, func(address ec2types.Address) *string { return address.AllocationId }), err
+			return present(ElasticIPKind, addresses, func(v ec2types.Address) (*string, []ec2types.Tag) { return v.AllocationId, v.Tags }), err
 		},
 		Delete: s.releaseAddress,
 	}
@@ -86,8 +85,8 @@ func (s *Scope) findAddresses(ctx context.Context, scan *activities.Scan) ([]*pb
 		return r, t
 	})
 	for _, r := range found {
-		if orphans[r.GetId()] && r.GetEvidence() == nil && !plan.Included(s.options, r.GetId()) {
-			askFirst(r, "address %s has the manager's tag, and the NAT gateway that could have proved it the cluster's has gone", r.GetId())
+		if orphans[r.GetId()] && r.GetEvidence() == nil {
+			askFirst(scan, r, "address %s has the manager's tag, and the NAT gateway that could have proved it the cluster's has gone", r.GetId())
 		}
 	}
 	return found, err
@@ -111,6 +110,6 @@ func (s *Scope) releaseAddress(ctx context.Context, r *pb.Resource) error {
 	if addresses[0].AssociationId != nil {
 		return activities.HeldBy(str(addresses[0].NetworkInterfaceId), "it is in use by %s", str(addresses[0].NetworkInterfaceId))
 	}
-	_, err = s.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &r.Id})
+	_, err = s.ec2.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &r.Id, NetworkBorderGroup: addresses[0].NetworkBorderGroup})
 	return err
 }

@@ -72,9 +72,9 @@ func (s *Scope) observeFargateProfile(ctx context.Context, r *pb.Resource) (*act
 	case ekstypes.FargateProfileStatusDeleting:
 		return &activities.Sighting{Busy: "EKS to stop its pods"}, nil
 	case ekstypes.FargateProfileStatusDeleteFailed:
-		return &activities.Sighting{Failure: "EKS gave up on deleting it"}, nil
+		return &activities.Sighting{Failure: "EKS gave up on deleting it", Protected: activities.Protected(profiles[0].Tags)}, nil
 	default:
-		return &activities.Sighting{}, nil
+		return new(sighted(profiles[0].Tags)), nil
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -58,6 +57,17 @@ func stateOf(instance ec2types.Instance) ec2types.InstanceStateName {
 
 func atWork(instance ec2types.Instance) bool {
 	return stateOf(instance) == ec2types.InstanceStateNameRunning || stateOf(instance) == ec2types.InstanceStateNamePending
+}
+
+// firstLaunch is when an instance was made. Its launch time moves on each time that it is stopped and started.
+func firstLaunch(instance ec2types.Instance) *time.Time {
+	first := instance.LaunchTime
+	for _, eni := range instance.NetworkInterfaces {
+		if a := eni.Attachment; a != nil && a.AttachTime != nil && (first == nil || a.AttachTime.Before(*first)) {
+			first = a.AttachTime
+		}
+	}
+	return first
 }
 
 func (s *Scope) findInstances(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
@@ -131,8 +141,11 @@ func (s *Scope) judgeInstance(ctx context.Context, scan *activities.Scan, instan
 	if stateOf(instance) == ec2types.InstanceStateNameShuttingDown {
 		r.Claim.Facts[factLeaving] = "true"
 	}
+	if instance.InstanceLifecycle == ec2types.InstanceLifecycleTypeSpot {
+		r.Claim.Facts[factSpot] = "true"
+	}
 	t := thing{
-		tags: ec2Tags(instance.Tags), vpc: str(instance.VpcId), created: instance.LaunchTime,
+		tags: ec2Tags(instance.Tags), vpc: str(instance.VpcId), created: firstLaunch(instance),
 		running: atWork(instance),
 	}
 	t.description = "unnamed"
@@ -167,32 +180,11 @@ func (s *Scope) observeInstances(ctx context.Context, resources []*pb.Resource) 
 	instances, err := anyOf(ctx, s.describeInstances, by("instance-id", ids(resources)...))
 	sightings := activities.Sightings{}
 	for _, instance := range instances {
-		var seen activities.Sighting
+		seen := sighted(ec2Tags(instance.Tags))
 		if stateOf(instance) == ec2types.InstanceStateNameShuttingDown {
 			seen.Busy = "it to shut down"
 		}
 		sightings[plan.Key(InstanceKind, str(instance.InstanceId))] = seen
 	}
 	return sightings, err
-}
-
-func (s *Scope) instanceProtection() protection {
-	return protection{
-		action: "ec2:ModifyInstanceAttribute",
-		read: func(ctx context.Context, r *pb.Resource) (setting, error) {
-			out, err := s.ec2.DescribeInstanceAttribute(ctx, &ec2.DescribeInstanceAttributeInput{
-				InstanceId: &r.Id, Attribute: ec2types.InstanceAttributeNameDisableApiTermination,
-			})
-			if err != nil || out.DisableApiTermination == nil || !sdk.ToBool(out.DisableApiTermination.Value) {
-				return setting{}, err
-			}
-			return setting{name: "termination protection", value: "true"}, nil
-		},
-		write: func(ctx context.Context, r *pb.Resource, value string) error {
-			_, err := s.ec2.ModifyInstanceAttribute(ctx, &ec2.ModifyInstanceAttributeInput{
-				InstanceId: &r.Id, DisableApiTermination: &ec2types.AttributeBooleanValue{Value: new(value != "")},
-			})
-			return err
-		},
-	}
 }

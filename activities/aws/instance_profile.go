@@ -33,10 +33,11 @@ func (s *Scope) InstanceProfiles() activities.Kind {
 		Needs:    s.needs("", "iam:RemoveRoleFromInstanceProfile", "iam:DeleteInstanceProfile"),
 		Find:     s.findProfiles,
 		Observe: observeEach(func(ctx context.Context, r *pb.Resource) (*activities.Sighting, error) {
-			if profile, err := s.lookUpProfile(ctx, r); profile == nil {
+			profile, err := s.lookUpProfile(ctx, r)
+			if profile == nil {
 				return nil, err
 			}
-			return &activities.Sighting{}, nil
+			return new(sighted(iamTags(profile.Tags))), nil
 		}),
 		Delete: s.deleteProfile,
 	}

@@ -29,7 +29,7 @@ func (s *Scope) KeyPairs() activities.Kind {
 		Find: s.findKeyPairs,
 		Observe: func(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
 			pairs, err := anyOf(ctx, s.describeKeyPairs, by("key-pair-id", ids(resources)...))
-			return present(KeyPairKind, pairs, func(pair ec2types.KeyPairInfo) *string { return pair.KeyPairId }), err
+			return present(KeyPairKind, pairs, func(v ec2types.KeyPairInfo) (*string, []ec2types.Tag) { return v.KeyPairId, v.Tags }), err
 		},
 		Delete: func(ctx context.Context, r *pb.Resource) error {
 			_, err := s.ec2.DeleteKeyPair(ctx, &ec2.DeleteKeyPairInput{KeyPairId: &r.Id})

@@ -98,7 +98,7 @@ func (s *Scope) NodesToDrain(scan *activities.Scan) []kube.Nodes {
 // would die halfway, with nobody left to finish.
 func (s *Scope) CheckNotInside() []*pb.Blocker {
 	issuer := s.pin(pinIssuer)
-	if issuer == "" || !s.wholeCluster() || !strings.EqualFold(issuer, kube.OwnIssuer()) {
+	if issuer == "" || !s.wholeCluster() || !strings.EqualFold(s.usualIssuer(issuer), s.usualIssuer(kube.OwnIssuer())) {
 		return nil
 	}
 	return []*pb.Blocker{{

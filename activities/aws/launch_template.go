@@ -30,7 +30,7 @@ func (s *Scope) LaunchTemplates() activities.Kind {
 		Observe: func(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
 			// There is no filter for ids.
 			templates, err := anyOf(ctx, s.describeLaunchTemplates, by("launch-template-name", mapped(resources, (*pb.Resource).GetName)...))
-			return present(LaunchTemplateKind, templates, func(template ec2types.LaunchTemplate) *string { return template.LaunchTemplateId }), err
+			return present(LaunchTemplateKind, templates, func(v ec2types.LaunchTemplate) (*string, []ec2types.Tag) { return v.LaunchTemplateId, v.Tags }), err
 		},
 		Delete: func(ctx context.Context, r *pb.Resource) error {
 			_, err := s.ec2.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &r.Id})

@@ -37,6 +37,9 @@ func (s *Scope) LoadBalancers() activities.Kind {
 			return &activities.Sighting{}, err
 		}),
 		Delete: func(ctx context.Context, r *pb.Resource) error {
+			if err := checkUnprotected(ctx, r, s.describeV2Tags); err != nil {
+				return err
+			}
 			_, err := s.elbv2.DeleteLoadBalancer(ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &r.Id})
 			return err
 		},

@@ -44,6 +44,9 @@ func (s *Scope) LogGroups() activities.Kind {
 			return &activities.Sighting{}, nil
 		}),
 		Delete: func(ctx context.Context, r *pb.Resource) error {
+			if err := checkUnprotected(ctx, r, s.describeLogTags); err != nil {
+				return err
+			}
 			// The name is all that the group has, and a namesake writes to it too.
 			if named, err := s.lookUpCluster(ctx); named.namesake != nil || err != nil {
 				return cmp.Or[error](err, activities.HeldBy(s.cluster, "a new cluster has taken the name %s, and writes to it", s.cluster))
@@ -61,6 +64,18 @@ func (s *Scope) logGroupARN(name string) string {
 func (s *Scope) describeLogGroups(ctx context.Context, prefix string) ([]logstypes.LogGroup, error) {
 	return all(ctx, cloudwatchlogs.NewDescribeLogGroupsPaginator(s.logs, &cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: &prefix}),
 		func(page *cloudwatchlogs.DescribeLogGroupsOutput) []logstypes.LogGroup { return page.LogGroups })
+}
+
+func (s *Scope) describeLogTags(ctx context.Context, names []string) (map[string]tags, error) {
+	read := map[string]tags{}
+	for _, name := range names {
+		out, err := s.logs.ListTagsForResource(ctx, &cloudwatchlogs.ListTagsForResourceInput{ResourceArn: new(s.logGroupARN(name))})
+		if err != nil {
+			return nil, err
+		}
+		read[name] = out.Tags
+	}
+	return read, nil
 }
 
 func (s *Scope) lookUpLogGroup(ctx context.Context, r *pb.Resource) (*logstypes.LogGroup, error) {
@@ -88,11 +103,11 @@ func (s *Scope) findLogGroups(ctx context.Context, _ *activities.Scan) ([]*pb.Re
 		r.CreatedAt, r.MonthlyUsd = timestamp(&created), price.Logs*float64(sdk.ToInt64(group.StoredBytes))/(1<<30)
 		var t tags
 		if r.GetClaim().GetExpendable() || plan.Included(s.options, r.GetId()) {
-			out, err := s.logs.ListTagsForResource(ctx, &cloudwatchlogs.ListTagsForResourceInput{ResourceArn: new(s.logGroupARN(r.GetId()))})
+			read, err := s.describeLogTags(ctx, []string{r.GetId()})
 			if err != nil {
 				return nil, unlessGone(err)
 			}
-			t = out.Tags
+			t = read[r.GetId()]
 		}
 		_, rival := s.marks(t)
 		stream, ofInsights := strings.CutPrefix(r.GetId(), insights)

@@ -84,10 +84,10 @@ func (s *Scope) judgeByRecord(ctx context.Context, scan *activities.Scan, r *pb.
 		evidence = scan.Recorded(r.GetKey()).GetEvidence()
 	}
 	_, lost := record.Addresses[t.tags["Name"]]
-	if lost = lost || activities.Fact(scan.Recorded(r.GetKey()), factLost) != ""; lost && evidence == nil && r.GetKind() == InstanceKind && !plan.Included(s.options, r.GetId()) {
+	if lost = lost || activities.Fact(scan.Recorded(r.GetKey()), factLost) != ""; lost && evidence == nil && r.GetKind() == InstanceKind {
 		r.Claim.Facts[factLost] = "true"
 		r.Description = join(r.GetDescription(), "as one of the manager's machines is")
-		askFirst(r, "instance %s has the name of a machine whose instance the manager has not recorded, so it may be the cluster's", r.GetId())
+		askFirst(scan, r, "instance %s has the name of a machine whose instance the manager has not recorded, so it may be the cluster's", r.GetId())
 		return true, nil
 	}
 	if evidence == nil && named && r.GetKind() == RoleKind {
@@ -113,9 +113,10 @@ func (s *Scope) judgeByRecord(ctx context.Context, scan *activities.Scan, r *pb.
 }
 
 // askFirst lets nothing go until the user has said whose r is: no finalizer may be released while it is in doubt.
-func askFirst(r *pb.Resource, format string, args ...any) {
-	activities.AskWhose(r, format, args...)
-	r.Claim.Blocker.StopsEverything = true
+func askFirst(scan *activities.Scan, r *pb.Resource, format string, args ...any) {
+	if asked := scan.AskWhose(r, format, args...); asked != nil {
+		asked.StopsEverything = true
+	}
 }
 
 // weighMark is the rest of the rule for tags, for a manager's cluster.

@@ -89,7 +89,7 @@ func (p *pinning) instances(ctx context.Context) error {
 	instances, err := anyOf(ctx, p.describeInstances, by("instance-id", p.record.ids(InstanceKind)...))
 	for _, instance := range instances {
 		p.proven, p.identity.Pins[pinVPC] = true, cmp.Or(p.vpc(), str(instance.VpcId))
-		p.saw(instance.LaunchTime)
+		p.saw(firstLaunch(instance))
 		// Rancher's machines have whatever cluster tag their owner chose.
 		for _, key := range slices.Sorted(maps.Keys(ec2Tags(instance.Tags))) {
 			if name, ok := strings.CutPrefix(key, clusterTagPrefix); ok && p.record.SelfManaged && p.record.Provider == "" && plan.IsClusterName(name) {

@@ -183,7 +183,7 @@ func (s *Scope) taggedProviders(ctx context.Context) ([]tagged, error) {
 		return nil, err
 	}
 	return each(ctx, listed.OpenIDConnectProviderList, func(ctx context.Context, provider iamtypes.OpenIDConnectProviderListEntry) ([]tagged, error) {
-		if !strings.Contains(str(provider.Arn), ":oidc-provider/oidc.eks."+s.Region+".") {
+		if !s.ofRegionsEKS(str(provider.Arn)) {
 			return nil, nil
 		}
 		out, err := s.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: provider.Arn})

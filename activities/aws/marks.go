@@ -241,6 +241,15 @@ func (s *Scope) honourProtectTag(r *pb.Resource, t tags) {
 	}
 }
 
+// checkUnprotected is for just before a delete, where tags take a call of their own and so are in no sighting.
+func checkUnprotected(ctx context.Context, r *pb.Resource, describe func(context.Context, []string) (map[string]tags, error)) error {
+	read, err := describe(ctx, []string{r.GetId()})
+	if activities.Protected(read[r.GetId()]) {
+		return activities.ProtectError(plan.Label(r))
+	}
+	return err
+}
+
 func serviceSays(format string, args ...any) *pb.Evidence {
 	return &pb.Evidence{Basis: pb.Basis_BASIS_SERVICE, Detail: fmt.Sprintf(format, args...)}
 }

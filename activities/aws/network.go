@@ -122,7 +122,7 @@ func (k networkPart[Item]) observe(ctx context.Context, resources []*pb.Resource
 	sightings := activities.Sightings{}
 	for _, item := range items {
 		if p := k.read(item); p != nil && !p.builtIn {
-			sightings[plan.Key(k.name, p.id)] = activities.Sighting{Busy: p.busy}
+			sightings[plan.Key(k.name, p.id)] = activities.Sighting{Busy: p.busy, Protected: activities.Protected(ec2Tags(p.tags))}
 		}
 	}
 	return sightings, err

@@ -238,7 +238,7 @@ func (s *Scope) observeInterfaces(ctx context.Context, resources []*pb.Resource)
 	interfaces, err := anyOf(ctx, s.describeInterfaces, by("network-interface-id", ids(resources)...))
 	sightings := activities.Sightings{}
 	for _, eni := range interfaces {
-		var seen activities.Sighting
+		seen := sighted(ec2Tags(eni.TagSet))
 		// decom never detaches one: whatever has it attached is still at work.
 		if eni.Status != ec2types.NetworkInterfaceStatusAvailable || sdk.ToBool(eni.RequesterManaged) {
 			seen.Busy = "its release (" + describeInterface(eni) + ")"

@@ -146,7 +146,7 @@ func (s *Scope) observeNodeGroup(ctx context.Context, r *pb.Resource) (*activiti
 	if group == nil {
 		return nil, err
 	}
-	sighting := &activities.Sighting{Busy: nodeGroupBusy(group)}
+	sighting := &activities.Sighting{Busy: nodeGroupBusy(group), Protected: activities.Protected(group.Tags)}
 	if group.Status == ekstypes.NodegroupStatusDeleteFailed {
 		sighting.Failure = "EKS gave up"
 		if group.Health != nil {

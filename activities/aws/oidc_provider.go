@@ -30,8 +30,11 @@ func (s *Scope) OIDCProviders() activities.Kind {
 		Needs:    s.needs("", "iam:DeleteOpenIDConnectProvider"),
 		Find:     s.findProviders,
 		Observe: observeEach(func(ctx context.Context, r *pb.Resource) (*activities.Sighting, error) {
-			_, err := s.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &r.Id})
-			return &activities.Sighting{}, err
+			provider, err := s.iam.GetOpenIDConnectProvider(ctx, &iam.GetOpenIDConnectProviderInput{OpenIDConnectProviderArn: &r.Id})
+			if err != nil {
+				return nil, err
+			}
+			return new(sighted(iamTags(provider.Tags))), nil
 		}),
 		Delete: func(ctx context.Context, r *pb.Resource) error {
 			_, err := s.iam.DeleteOpenIDConnectProvider(ctx, &iam.DeleteOpenIDConnectProviderInput{OpenIDConnectProviderArn: &r.Id})
@@ -40,12 +43,25 @@ func (s *Scope) OIDCProviders() activities.Kind {
 	}
 }
 
+// usualIssuer spells an issuer, or a provider's ARN, in one way. EKS serves each under a second, dual-stack host too.
+func (s *Scope) usualIssuer(issuer string) string {
+	if _, url, isARN := strings.Cut(issuer, ":oidc-provider/"); isARN {
+		issuer = url
+	}
+	return strings.Replace(strings.TrimPrefix(issuer, "https://"), "oidc-eks."+s.Region+".api.aws/", "oidc.eks."+s.Region+".amazonaws.com/", 1)
+}
+
+// ofRegionsEKS reports whether a provider trusts one of this region's clusters.
+func (s *Scope) ofRegionsEKS(arn string) bool {
+	return strings.HasPrefix(s.usualIssuer(arn), "oidc.eks."+s.Region+".")
+}
+
 func (s *Scope) findProviders(ctx context.Context, _ *activities.Scan) ([]*pb.Resource, error) {
 	named, err := s.namedCluster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	issuer := strings.TrimPrefix(cmp.Or(issuerOf(named.ours), s.pin(pinIssuer)), "https://")
+	issuer := s.usualIssuer(cmp.Or(issuerOf(named.ours), s.pin(pinIssuer)))
 	if issuer == "" && (named.ours != nil || named.namesake != nil) {
 		return nil, nil
 	}
@@ -61,9 +77,8 @@ func (s *Scope) findProviders(ctx context.Context, _ *activities.Scan) ([]*pb.Re
 	}
 	var candidates []string
 	for _, provider := range listed {
-		_, url, _ := strings.Cut(str(provider.Arn), ":oidc-provider/")
-		if url == issuer || issuer == "" && strings.HasPrefix(url, "oidc.eks."+s.Region+".") {
-			candidates = append(candidates, str(provider.Arn))
+		if arn := str(provider.Arn); s.usualIssuer(arn) == issuer || issuer == "" && s.ofRegionsEKS(arn) {
+			candidates = append(candidates, arn)
 		}
 	}
 	return each(ctx, candidates, func(ctx context.Context, arn string) ([]*pb.Resource, error) {
@@ -71,11 +86,10 @@ func (s *Scope) findProviders(ctx context.Context, _ *activities.Scan) ([]*pb.Re
 		if err != nil {
 			return nil, unlessGone(err)
 		}
-		_, url, _ := strings.Cut(arn, ":oidc-provider/")
-		r, t := activities.NewResource(OIDCProviderKind, arn, lastSegment(url)), iamTags(provider.Tags)
+		r, t := activities.NewResource(OIDCProviderKind, arn, lastSegment(arn)), iamTags(provider.Tags)
 		if issuer != "" {
 			r.Evidence = serviceSays("its URL is the cluster's issuer")
-		} else if err := s.judgeOrphanedProvider(ctx, r, url, t, sdk.ToTime(provider.CreateDate)); err != nil || r.GetEvidence() == nil {
+		} else if err := s.judgeOrphanedProvider(ctx, r, t, sdk.ToTime(provider.CreateDate)); err != nil || r.GetEvidence() == nil {
 			return nil, err
 		}
 		if _, rival := s.marks(t); rival != "" {
@@ -87,7 +101,7 @@ func (s *Scope) findProviders(ctx context.Context, _ *activities.Scan) ([]*pb.Re
 }
 
 // judgeOrphanedProvider is for a cluster that went before its issuer could be read.
-func (s *Scope) judgeOrphanedProvider(ctx context.Context, r *pb.Resource, url string, t tags, created time.Time) error {
+func (s *Scope) judgeOrphanedProvider(ctx context.Context, r *pb.Resource, t tags, created time.Time) error {
 	mark := tagWithValue(t, eksctlClusterTags, s.cluster)
 	if mark == "" || created.Before(s.since().Truncate(time.Second)) {
 		return nil
@@ -98,9 +112,9 @@ func (s *Scope) judgeOrphanedProvider(ctx context.Context, r *pb.Resource, url s
 	}
 	issuers, err := each(ctx, names, func(ctx context.Context, name string) ([]string, error) {
 		cluster, err := s.describeCluster(ctx, name)
-		return []string{issuerOf(cluster)}, err
+		return []string{s.usualIssuer(issuerOf(cluster))}, err
 	})
-	if err == nil && !slices.Contains(issuers, "https://"+url) {
+	if err == nil && !slices.Contains(issuers, s.usualIssuer(r.GetId())) {
 		r.Evidence = &pb.Evidence{Basis: pb.Basis_BASIS_MARK, Detail: "tagged " + mark + ", for an issuer that no cluster has"}
 		r.Claim.Unanchored = s.pin(pinSince) == ""
 	}

@@ -91,7 +91,7 @@ func (s *Scope) findProtectionsOf(ctx context.Context, scan *activities.Scan, ki
 	subjects := slices.DeleteFunc(scan.Owned(kind), func(r *pb.Resource) bool {
 		asked := scan.Interim() && scan.Recorded(r.GetKey()) != nil && r.GetStatus() != pb.Status_STATUS_BLOCKED &&
 			scan.Recorded(plan.Key(ProtectionKind, r.GetId())) == nil
-		return r.GetKind() == InstanceKind && (r.GetParent() != "" || asked)
+		return r.GetKind() == InstanceKind && (r.GetParent() != "" || asked || activities.Fact(r, factSpot) != "")
 	})
 	return each(ctx, subjects, func(ctx context.Context, subject *pb.Resource) ([]*pb.Resource, error) {
 		on, err := s.scannedSetting(ctx, subject)

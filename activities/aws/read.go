@@ -93,11 +93,17 @@ func observeEach(look func(context.Context, *pb.Resource) (*activities.Sighting,
 	})
 }
 
-// present is the Sightings of a kind that is either there or not.
-func present[Item any](kind string, items []Item, id func(Item) *string) activities.Sightings {
+// sighted is the sighting of something that has these tags.
+func sighted(t tags) activities.Sighting {
+	return activities.Sighting{Protected: activities.Protected(t)}
+}
+
+// present is the Sightings of a kind in EC2 that is either there or not.
+func present[Item any](kind string, items []Item, read func(Item) (id *string, tags []ec2types.Tag)) activities.Sightings {
 	sightings := activities.Sightings{}
 	for _, item := range items {
-		sightings[plan.Key(kind, str(id(item)))] = activities.Sighting{}
+		id, list := read(item)
+		sightings[plan.Key(kind, str(id))] = sighted(ec2Tags(list))
 	}
 	return sightings
 }

@@ -28,10 +28,11 @@ const (
 // name could be any region's: a role is owned only through a stack, a manager's record or the user's word.
 func (s *Scope) Roles() activities.Kind {
 	observe := func(ctx context.Context, r *pb.Resource) (*activities.Sighting, error) {
-		if role, err := s.getRole(ctx, r.GetName()); role == nil || str(role.RoleId) != activities.Fact(r, factUniqueID) {
+		role, err := s.getRole(ctx, r.GetName())
+		if role == nil || str(role.RoleId) != activities.Fact(r, factUniqueID) {
 			return nil, err
 		}
-		return &activities.Sighting{}, nil
+		return new(sighted(iamTags(role.Tags))), nil
 	}
 	return activities.Kind{
 		Name: RoleKind, Activity: "DeleteRole", Typical: 2 * time.Second,
@@ -121,7 +122,7 @@ func (s *Scope) findRoles(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 			if !s.ownedInEitherName(iamTags(role.Tags)) {
 				return nil, nil
 			}
-			askFirst(r, "role %s has the manager's tag and the cluster uses it, but no object in the manager's record names it", r.GetId())
+			askFirst(scan, r, "role %s has the manager's tag and the cluster uses it, but no object in the manager's record names it", r.GetId())
 		}
 		profiles, err := s.scannedProfiles(ctx, name)
 		if err != nil {

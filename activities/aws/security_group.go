@@ -87,7 +87,7 @@ func (s *Scope) findSecurityGroups(ctx context.Context, scan *activities.Scan) (
 
 func (s *Scope) observeSecurityGroups(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
 	groups, err := anyOf(ctx, s.describeSecurityGroups, by("group-id", ids(resources)...))
-	return present(SecurityGroupKind, groups, func(group ec2types.SecurityGroup) *string { return group.GroupId }), err
+	return present(SecurityGroupKind, groups, func(v ec2types.SecurityGroup) (*string, []ec2types.Tag) { return v.GroupId, v.Tags }), err
 }
 
 // deleteSecurityGroup looks for holders itself, because EC2's refusal does not name them.

@@ -104,7 +104,7 @@ func (set *stackSet) goesFirst(group, other string) bool {
 
 func (s *Scope) observeRules(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
 	rules, err := anyOf(ctx, s.describeRules, by("group-id", mapped(resources, func(r *pb.Resource) string { return activities.Fact(r, factGroup) })...))
-	return present(SecurityGroupRuleKind, rules, func(rule ec2types.SecurityGroupRule) *string { return rule.SecurityGroupRuleId }), err
+	return present(SecurityGroupRuleKind, rules, func(v ec2types.SecurityGroupRule) (*string, []ec2types.Tag) { return v.SecurityGroupRuleId, v.Tags }), err
 }
 
 func (s *Scope) revokeRule(ctx context.Context, r *pb.Resource) (err error) {

@@ -34,7 +34,7 @@ func (s *Scope) Snapshots() activities.Kind {
 		Find: s.findSnapshots,
 		Observe: func(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
 			snapshots, err := anyOf(ctx, s.describeSnapshots, by("snapshot-id", ids(resources)...))
-			return present(SnapshotKind, snapshots, func(snapshot ec2types.Snapshot) *string { return snapshot.SnapshotId }), err
+			return present(SnapshotKind, snapshots, func(v ec2types.Snapshot) (*string, []ec2types.Tag) { return v.SnapshotId, v.Tags }), err
 		},
 		Delete: func(ctx context.Context, r *pb.Resource) error {
 			_, err := s.ec2.DeleteSnapshot(ctx, &ec2.DeleteSnapshotInput{SnapshotId: &r.Id})

@@ -200,7 +200,7 @@ func (s *Scope) observeStack(ctx context.Context, r *pb.Resource) (*activities.S
 				failure = join(failure, m.id+": "+m.reason)
 			}
 		}
-		return &activities.Sighting{Failure: failure}, err
+		return &activities.Sighting{Failure: failure, Protected: activities.Protected(stackTags(*stack))}, err
 	case cfntypes.StackStatusCreateInProgress, cfntypes.StackStatusReviewInProgress:
 		// A creation can hang for hours and a review never ends, so these are waited for only if CloudFormation insists.
 		if refused, _ := s.refusedIn.Load(r.GetId()); refused == status {
@@ -211,7 +211,7 @@ func (s *Scope) observeStack(ctx context.Context, r *pb.Resource) (*activities.S
 			return &activities.Sighting{Busy: "the end of its " + string(status)}, nil
 		}
 	}
-	return &activities.Sighting{}, nil
+	return new(sighted(stackTags(*stack))), nil
 }
 
 // justObserved lets the look that precedes each delete stand in for a read, once.

@@ -37,6 +37,9 @@ func (s *Scope) TargetGroups() activities.Kind {
 			return &activities.Sighting{}, nil
 		}),
 		Delete: func(ctx context.Context, r *pb.Resource) error {
+			if err := checkUnprotected(ctx, r, s.describeV2Tags); err != nil {
+				return err
+			}
 			_, err := s.elbv2.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &r.Id})
 			return err
 		},

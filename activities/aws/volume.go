@@ -52,7 +52,7 @@ func persistentVolumeOf(t tags) string {
 }
 
 func (s *Scope) findVolumes(ctx context.Context, scan *activities.Scan) ([]*pb.Resource, error) {
-	claims, err := s.Inside.Volumes(ctx, scan)
+	claims, err := s.Inside.Volumes(ctx, scan, "ebs.csi.aws.com", "ebs.csi.eks.amazonaws.com")
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (s *Scope) observeVolumes(ctx context.Context, resources []*pb.Resource) (a
 	volumes, err := anyOf(ctx, s.describeVolumes, by("volume-id", ids(resources)...))
 	sightings := activities.Sightings{}
 	for _, volume := range volumes {
-		var seen activities.Sighting
+		seen := sighted(ec2Tags(volume.Tags))
 		if volume.State != ec2types.VolumeStateAvailable && volume.State != ec2types.VolumeStateError {
 			seen.Busy = activities.Passing(string(volume.State))
 		}

@@ -31,7 +31,7 @@ func (s *Scope) VPCs() activities.Kind {
 		Find:     s.findVPCs,
 		Observe: func(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
 			vpcs, err := anyOf(ctx, s.describeVPCs, by("vpc-id", ids(resources)...))
-			return present(VPCKind, vpcs, func(vpc ec2types.Vpc) *string { return vpc.VpcId }), err
+			return present(VPCKind, vpcs, func(v ec2types.Vpc) (*string, []ec2types.Tag) { return v.VpcId, v.Tags }), err
 		},
 		Delete: func(ctx context.Context, r *pb.Resource) error {
 			if err := s.checkVPCIsEmpty(ctx, r.GetId()); err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/decom-project/decom/activities"
@@ -60,7 +59,7 @@ func (s *Scope) findDisks(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 	if err != nil {
 		return nil, err
 	}
-	volumes, err := s.Inside.Volumes(ctx, scan)
+	volumes, err := s.Inside.Volumes(ctx, scan, "pd.csi.storage.gke.io")
 	if err != nil {
 		return nil, err
 	}
@@ -99,11 +98,6 @@ func (s *Scope) findDisks(ctx context.Context, scan *activities.Scan) ([]*pb.Res
 		}
 		s.honourProtectLabel(r, item.Labels)
 		found = append(found, r)
-	}
-	for handle, volume := range volumes {
-		if strings.HasPrefix(handle, "modeInstance/") || strings.HasPrefix(handle, "modeMultishare/") {
-			scan.Unchecked("Filestore volume %s of PersistentVolume %s: decom leaves it alone", handle, volume.Name)
-		}
 	}
 	return found, nil
 }

@@ -25,6 +25,8 @@ const (
 	factProviderUID = "provider-uid"
 )
 
+var configMaps = schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}
+
 // controllerIDs reads the ids that the cluster's controllers put in names, as far as it can.
 func controllerIDs(ctx context.Context, api *kube.API) (map[string]string, error) {
 	ids := map[string]string{}
@@ -33,7 +35,7 @@ func controllerIDs(ctx context.Context, api *kube.API) (map[string]string, error
 		return ids, err
 	}
 	ids[pinSystemUID] = string(system.GetUID())
-	config, err := api.Get(ctx, schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, "kube-system", "ingress-uid")
+	config, err := api.Get(ctx, configMaps, "kube-system", "ingress-uid")
 	if config != nil {
 		data, _, _ := unstructured.NestedStringMap(config.Object, "data")
 		ids[pinIngressUID], ids[factProviderUID] = data["uid"], data["provider-uid"]

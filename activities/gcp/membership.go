@@ -93,7 +93,7 @@ func (s *Scope) findMemberships(ctx context.Context, scan *activities.Scan) ([]*
 		case s.olderThanCluster(created):
 			r.Description = "it names the cluster, but is older"
 		case unknown != nil:
-			s.perhapsOurs(r, unknown)
+			perhapsOurs(scan, r, unknown)
 		default:
 			r.Evidence, r.Claim.Unanchored = Evidence(pb.Basis_BASIS_MARK, "it names the cluster"), !s.anchored()
 		}

@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -26,6 +27,8 @@ type owner struct {
 	unsettled map[Mark]error
 	// endpointGroups has the Service of each NEG that the cluster records, by the NEG's id.
 	endpointGroups map[string]string
+	// certificates has the ManagedCertificate of each certificate that the cluster records, by name.
+	certificates map[string]string
 	// ownedAt has, by link, the key of each part that an earlier scan found owned.
 	ownedAt map[Link][]string
 	// blind says that some of the ids inside the cluster could not be read.
@@ -49,6 +52,9 @@ func (s *Scope) newOwner(ctx context.Context, scan *activities.Scan, parts []*pa
 		}
 	}
 	if o.endpointGroups, err = s.recordedEndpointGroups(ctx, scan); err != nil {
+		return nil, err
+	}
+	if o.certificates, err = s.recordedCertificates(ctx, scan); err != nil {
 		return nil, err
 	}
 	o.recallOwned(parts)
@@ -154,6 +160,8 @@ func (o *owner) evidenceFor(p *part) *pb.Evidence {
 		return Evidence(pb.Basis_BASIS_MARK, "the route to the pods of node %s", ParseLink(p.NextHopInstance).Name)
 	case p.r.GetKind() == EndpointGroupKind && p.Description == "" && o.endpointGroups[p.ID] != "":
 		return Evidence(pb.Basis_BASIS_SERVICE, "the cluster's NEG controller records its id")
+	case p.r.GetKind() == CertificateKind && o.certificates[p.Link.Name] != "":
+		return Evidence(pb.Basis_BASIS_SERVICE, "the cluster's certificate controller records its name")
 	}
 	return o.own[p.mark]
 }
@@ -166,8 +174,11 @@ func (o *owner) isOurRoute(p *part) bool {
 // judge gives a part its evidence, or says why it has none, if it is worth listing.
 func (o *owner) judge(p *part) {
 	r, evidence, rival := p.r, o.evidenceFor(p), o.rivals[p.mark]
-	if p.source == "" && r.GetKind() == EndpointGroupKind {
-		p.source = o.endpointGroups[p.ID]
+	switch r.GetKind() {
+	case EndpointGroupKind:
+		p.source = cmp.Or(p.source, o.endpointGroups[p.ID])
+	case CertificateKind:
+		p.source = cmp.Or(p.source, o.certificates[p.Link.Name])
 	}
 	if p.source != "" {
 		r.Description = "made for " + p.source
@@ -187,12 +198,10 @@ func (o *owner) judge(p *part) {
 	case evidence != nil:
 		r.Evidence, r.Claim.Unanchored = evidence, !o.anchored()
 	case o.unsettled[p.mark] != nil && o.doubt(p) == "":
-		o.perhapsOurs(r, o.unsettled[p.mark])
+		perhapsOurs(o.scan, r, o.unsettled[p.mark])
 	case o.mayBeRemade(p):
 		r.Description = "it has the name of one that was the cluster's"
-		if !o.wanted(r) {
-			activities.AskWhose(r, "%s %s has the name of one that was the cluster's, so its controller may have made it again", r.GetKind(), r.GetId())
-		}
+		o.scan.AskWhose(r, "%s %s has the name of one that was the cluster's, so its controller may have made it again", r.GetKind(), r.GetId())
 	case slices.ContainsFunc(p.TargetTags, o.isOurTag):
 		r.Description = "it targets the cluster's nodes, but GKE did not make it"
 	default:
@@ -241,8 +250,8 @@ func (o *owner) mayBeOurs(p *part) bool {
 		return false
 	}
 	r.Description = join(r.GetDescription(), "nothing shows which cluster it is for")
-	if o.blind && p.Network != "" && o.pin(pinAbsent) == "" && !o.wanted(r) {
-		activities.AskWhose(r, "%s %s is in the cluster's network and no other cluster claims it, so it may be this one's; only the Kubernetes API could have told",
+	if o.blind && p.Network != "" && o.pin(pinAbsent) == "" {
+		o.scan.AskWhose(r, "%s %s is in the cluster's network and no other cluster claims it, so it may be this one's; only the Kubernetes API could have told",
 			r.GetKind(), r.GetId())
 	}
 	return true

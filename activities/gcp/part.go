@@ -120,7 +120,7 @@ func (s *Scope) usersIn(ctx context.Context, kinds []string) (map[Link]Link, err
 // Balancers tells the kind for Kubernetes objects what goes of each.
 func (s *Scope) Balancers(scan *activities.Scan) func(kube.Source) *pb.Resource {
 	parts := map[string]*pb.Resource{}
-	for _, r := range scan.Owned(EndpointGroupKind, ForwardingRuleKind) {
+	for _, r := range scan.Owned(CertificateKind, EndpointGroupKind, ForwardingRuleKind) {
 		parts[activities.Fact(r, factSource)] = r
 	}
 	return func(source kube.Source) *pb.Resource { return parts[source.Key()] }

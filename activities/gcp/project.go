@@ -75,11 +75,11 @@ func (s *Scope) names(ctx context.Context, link Link) (bool, error) {
 }
 
 // perhapsOurs keeps a deletion from ending while r, which names a cluster like this one, may be left of it.
-func (s *Scope) perhapsOurs(r *pb.Resource, lookup error) {
+func perhapsOurs(scan *activities.Scan, r *pb.Resource, lookup error) {
 	r.Description = join(r.GetDescription(), "it names a cluster like this one, in a project that it gives only by number")
-	if !s.wanted(r) {
-		activities.AskWhose(r, "%s %s may be the cluster's, but the project's number cannot be looked up: %s", r.GetKind(), r.GetId(), Classify(lookup).Message)
-		r.Claim.Blocker.Remedy = "let decom read the project; or " + r.GetClaim().GetBlocker().GetRemedy()
+	asked := scan.AskWhose(r, "%s %s may be the cluster's, but the project's number cannot be looked up: %s", r.GetKind(), r.GetId(), Classify(lookup).Message)
+	if asked != nil {
+		asked.Remedy = "let decom read the project; or " + asked.GetRemedy()
 	}
 }
 

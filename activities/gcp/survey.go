@@ -112,7 +112,7 @@ func (s *Scope) listNeighbours(scan *activities.Scan, parts []*part) {
 	for _, p := range parts {
 		for _, used := range p.uses {
 			if goes(p) && !used.listed {
-				used.listed, used.r.Description = true, plan.Label(p.r)+" uses it, but the cluster did not make it"
+				used.listed, used.r.Description = true, plan.Label(p.r)+" uses it, but nothing shows that the cluster made it"
 			}
 		}
 	}

@@ -15,13 +15,24 @@ import (
 	pb "github.com/decom-project/decom/api/decom/v1"
 )
 
-// OperatorResourceKind is a cloud resource that Crossplane or ACK manages from the cluster.
+// OperatorResourceKind is a cloud resource that Crossplane, ACK or Config Connector manages from the cluster.
 const OperatorResourceKind = "operator-resource"
 
-const ackGroups = ".services.k8s.aws"
+// How the names of the operators' API groups end.
+const (
+	ackGroups       = ".services.k8s.aws"
+	connectorGroups = ".cnrm.cloud.google.com"
+)
 
 func ofOperator(group string) bool {
-	return strings.HasSuffix(group, ackGroups) || strings.HasSuffix(group, ".crossplane.io") || strings.HasSuffix(group, ".upbound.io")
+	return slices.ContainsFunc([]string{ackGroups, connectorGroups, ".crossplane.io", ".upbound.io"}, func(end string) bool { return strings.HasSuffix(group, end) })
+}
+
+// standsForCloudResource leaves out the operators' own settings.
+func (r servedResource) standsForCloudResource() bool {
+	group := r.GroupVersionResource.Group
+	return slices.Contains(r.Categories, "managed") || strings.HasSuffix(group, ackGroups) ||
+		strings.HasSuffix(group, connectorGroups) && slices.Contains(r.Categories, "gcp")
 }
 
 // OperatorResources is the kind that lists them. They outlive the cluster with
@@ -35,7 +46,7 @@ func (c *Cluster) OperatorResources() activities.Kind {
 			if scan.Started() {
 				return nil, nil
 			}
-			const what = "Crossplane's and ACK's objects"
+			const what = "the objects of Crossplane, ACK and Config Connector"
 			found, err := look(ctx, c, scan, what, func(api *clients) ([]*pb.Resource, error) { return c.findOperated(ctx, api) })
 			// A blocker would be gone with the next scan, and the receipt would not say what it lacks.
 			if problem, ok := errors.AsType[*activities.Error](err); ok && (problem.Class != activities.Wait || scan.OutOfPatience()) {
@@ -56,7 +67,7 @@ func (c *Cluster) findOperated(ctx context.Context, api *clients) ([]*pb.Resourc
 	var group errgroup.Group
 	group.SetLimit(parallelCalls)
 	for i, resource := range served {
-		if !slices.Contains(resource.Categories, "managed") && !strings.HasSuffix(resource.GroupVersionResource.Group, ackGroups) {
+		if !resource.standsForCloudResource() {
 			continue
 		}
 		group.Go(func() error {
@@ -78,5 +89,7 @@ func (c *Cluster) findOperated(ctx context.Context, api *clients) ([]*pb.Resourc
 func cloudID(object unstructured.Unstructured) string {
 	ack, _, _ := unstructured.NestedString(object.Object, "status", "ackResourceMetadata", "arn")
 	crossplane, _, _ := unstructured.NestedString(object.Object, "status", "atProvider", "arn")
-	return cmp.Or(ack, crossplane, object.GetAnnotations()["crossplane.io/external-name"])
+	connector, _, _ := unstructured.NestedString(object.Object, "status", "externalRef")
+	link, _, _ := unstructured.NestedString(object.Object, "status", "selfLink")
+	return cmp.Or(ack, crossplane, connector, link, object.GetAnnotations()["crossplane.io/external-name"])
 }

@@ -16,13 +16,14 @@ import (
 	"github.com/decom-project/decom/plan"
 )
 
-// SourceKind is a Service, Ingress or Gateway that a load balancer was made for.
+// SourceKind is a Service, Ingress, Gateway or ManagedCertificate that a load balancer, or a part of one, was made for.
 const SourceKind = "balancer-source"
 
 var sourceResources = []schema.GroupResource{
 	{Resource: "services"},
 	{Group: "networking.k8s.io", Resource: "ingresses"},
 	{Group: "gateway.networking.k8s.io", Resource: "gateways"},
+	{Group: "networking.gke.io", Resource: "managedcertificates"},
 }
 
 // Source is an object that a load balancer may have been made for.
@@ -42,7 +43,7 @@ func (s Source) String() string { return s.Kind + " " + s.Namespace + "/" + s.Na
 // Key is the key of the resource that stands for its deletion.
 func (s Source) Key() string { return plan.Key(SourceKind, s.UID) }
 
-// sourceStatus has the fields of all three kinds.
+// sourceStatus has the fields of all the kinds.
 type sourceStatus struct {
 	Spec struct {
 		Type string `json:"type"`
@@ -62,7 +63,7 @@ type sourceStatus struct {
 
 const sourcesNote = "Services, Ingresses and Gateways"
 
-// Sources returns the Services, Ingresses and Gateways.
+// Sources returns the objects of all those kinds.
 func (c *Cluster) Sources(ctx context.Context, scan *activities.Scan) ([]Source, error) {
 	return c.sources.Get(func() ([]Source, error) {
 		return look(ctx, c, scan, sourcesNote, func(api *clients) ([]Source, error) { return c.listSources(ctx, api) })
@@ -146,7 +147,7 @@ func (c *Cluster) SourceObjectsOf(balancers func(*activities.Scan) func(Source) 
 			for _, source := range sources {
 				r, balancer := newObject(SourceKind, source.resource, source.object), balancerOf(source)
 				if balancer != nil && !c.provided(source.Namespace) && source.object.GetDeletionTimestamp() == nil && !plan.Gone(scan.Recorded(r.GetKey())) {
-					r.Evidence = &pb.Evidence{Basis: pb.Basis_BASIS_SERVES, Detail: "the " + source.Kind + " that would bring the balancer back"}
+					r.Evidence = &pb.Evidence{Basis: pb.Basis_BASIS_SERVES, Detail: "the " + source.Kind + " that would bring it back"}
 					r.Claim.Prepares = balancer.GetKey()
 					scan.GoesWith(balancer.GetKey(), source.String(), source.object.GetLabels())
 					found = append(found, r)

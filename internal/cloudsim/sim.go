@@ -277,9 +277,9 @@ func (s *Sim) Tag(label, key, value string) {
 		for _, r := range s.world.Resources() {
 			if m := r.Info(); m.Label == label {
 				// Resources may share one map.
-				tags := map[string]string{key: value}
-				maps.Insert(tags, maps.All(m.Tags))
-				if m.Tags = tags; value == "" {
+				tags := map[string]string{}
+				maps.Copy(tags, m.Tags)
+				if m.Tags, tags[key] = tags, value; value == "" {
 					delete(tags, key)
 				}
 			}

@@ -24,7 +24,7 @@ const (
 var ec2Operations = map[string]operation{
 	"DescribeInstances":             {instances.describe, "", "InstanceId.N IncludeManagedResources" + listingParams},
 	"DescribeInstanceAttribute":     {describeInstanceAttribute, "InstanceId", "Attribute"},
-	"ModifyInstanceAttribute":       {modifyInstanceAttribute, "InstanceId", "DisableApiTermination.Value Attribute Value " + mappingParams},
+	"ModifyInstanceAttribute":       {modifyInstanceAttribute, "InstanceId", "DisableApiTermination.Value DisableApiStop.Value Attribute Value " + mappingParams},
 	"TerminateInstances":            {terminateInstances, "InstanceId.1", "InstanceId.N"},
 	"DescribeNetworkInterfaces":     {interfaces.describe, "", "NetworkInterfaceId.N IncludeManagedResources" + listingParams},
 	"DeleteNetworkInterface":        {interfaces.delete, "NetworkInterfaceId", ""},
@@ -51,7 +51,7 @@ var ec2Operations = map[string]operation{
 	"DeleteSnapshot":          {snapshots.delete, "SnapshotId", ""},
 
 	"DescribeAddresses":                  {addresses.describe, "", "AllocationId.N PublicIp.N" + filterParams},
-	"ReleaseAddress":                     {addresses.delete, "AllocationId", ""},
+	"ReleaseAddress":                     {releaseAddress, "AllocationId", "NetworkBorderGroup"},
 	"DeleteNatGateway":                   {natGateways.delete, "NatGatewayId", ""},
 	"DeleteVpcEndpoints":                 {deleteEndpoints, "VpcEndpointId.1", "VpcEndpointId.N"},
 	"DescribeInternetGateways":           {internetGateways.describe, "", "InternetGatewayId.N" + listingParams},

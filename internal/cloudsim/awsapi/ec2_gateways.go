@@ -1,6 +1,7 @@
 package awsapi
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -60,12 +61,20 @@ var addresses = ec2Kind[*cloud.Address]{
 		"network-interface-id": func(w *cloud.World, a *cloud.Address) []string { return each(interfacesAt(w, a), idOf) },
 	},
 	encode: func(w *cloud.World, a *cloud.Address) document {
-		fields := join(text("allocationId", a.APIID), text("publicIp", a.ID), text("domain", "vpc"), tagItems(a.Tags))
+		fields := join(text("allocationId", a.APIID), text("publicIp", a.ID), text("domain", "vpc"), tagItems(a.Tags),
+			text("networkBorderGroup", cmp.Or(a.BorderGroup, a.Region)))
 		for _, i := range interfacesAt(w, a) {
 			fields += text("networkInterfaceId", i.ID) + text("associationId", strings.Replace(i.ID, "eni", "eipassoc", 1))
 		}
 		return fields
 	},
+}
+
+func releaseAddress(r *request) (document, error) {
+	if a, err := addresses.one(r); err == nil && cmp.Or(r.get("NetworkBorderGroup"), a.Region) != cmp.Or(a.BorderGroup, a.Region) {
+		return "", cloud.Invalid("InvalidAddress.NotFound", "Address '%s' not found.", a.ID)
+	}
+	return addresses.delete(r)
 }
 
 func interfacesAt(w *cloud.World, a *cloud.Address) []*cloud.Interface {

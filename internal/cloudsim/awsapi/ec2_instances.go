@@ -1,7 +1,9 @@
 package awsapi
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,8 +61,8 @@ func (s instanceState) encode(name string) document {
 
 func encodeReservation(w *cloud.World, i *cloud.Instance) document {
 	instance := join(text("instanceId", i.ID), text("instanceType", "m5.large"), stateOf(i).encode("instanceState"),
-		timestamp("launchTime", i.Created), element("placement", text("availabilityZone", i.Subnet.Zone)),
-		when(i.KeyName != "", text("keyName", i.KeyName)), tagItems(i.Tags), operator(i.Hidden))
+		timestamp("launchTime", cmp.Or(i.Restarted, i.Created)), element("placement", text("availabilityZone", i.Subnet.Zone)),
+		when(i.Spot, text("instanceLifecycle", "spot")), when(i.KeyName != "", text("keyName", i.KeyName)), tagItems(i.Tags), operator(i.Hidden))
 	if !i.Gone {
 		instance += join(text("vpcId", i.VPC.ID), text("subnetId", i.Subnet.ID), text("privateDnsName", i.Name), groupSet(i.Groups),
 			text("rootDeviceName", cloud.RootDevice), text("rootDeviceType", "ebs"), blockDevices(w, i),
@@ -79,33 +81,39 @@ func groupSet(groups []*cloud.SecurityGroup) document {
 	return items("groupSet", groups, func(g *cloud.SecurityGroup) document { return text("groupId", g.ID) + text("groupName", g.Name) })
 }
 
-const terminationAttribute = "disableApiTermination"
+func protectionsOf(i *cloud.Instance) map[string]*bool {
+	return map[string]*bool{"disableApiTermination": &i.Protected, "disableApiStop": &i.StopProtected}
+}
 
 func describeInstanceAttribute(r *request) (document, error) {
-	if r.get("Attribute") != terminationAttribute {
-		return "", cloud.Unknown(invalidValue, "the attribute '%s'", r.get("Attribute"))
-	}
 	i, err := instances.one(r)
 	if err != nil {
 		return "", err
 	}
-	return text("instanceId", i.ID) + element(terminationAttribute, boolean("value", i.Protected)), nil
+	attribute := r.get("Attribute")
+	on := protectionsOf(i)[attribute]
+	if on == nil {
+		return "", cloud.Unknown(invalidValue, "the attribute '%s'", attribute)
+	}
+	return text("instanceId", i.ID) + element(attribute, boolean("value", *on)), nil
 }
 
 func modifyInstanceAttribute(r *request) (document, error) {
-	value := r.get("DisableApiTermination.Value")
-	if r.get("Attribute") == terminationAttribute {
-		value = r.get("Value")
-	}
-	if value == "" && !r.hasPrefix("BlockDeviceMapping.") {
-		return "", cloud.Unknown(invalidValue, "any attribute but the block devices and %s", terminationAttribute)
-	}
 	i, err := instances.one(r)
 	if err != nil {
 		return "", err
 	}
-	if value != "" {
-		i.Protect(value == "true")
+	values := map[string]string{"disableApiTermination": r.get("DisableApiTermination.Value"), "disableApiStop": r.get("DisableApiStop.Value")}
+	values[r.get("Attribute")] = r.get("Value")
+	maps.DeleteFunc(values, func(attribute, value string) bool { return value == "" || protectionsOf(i)[attribute] == nil })
+	switch {
+	case len(values) > 1:
+		return "", cloud.Invalid("InvalidParameterCombination", "Fields for multiple attribute types specified")
+	case len(values) == 0 && !r.hasPrefix("BlockDeviceMapping."):
+		return "", cloud.Unknown(invalidValue, "any attribute but the block devices and the two protections")
+	}
+	for attribute, value := range values {
+		*protectionsOf(i)[attribute] = value == "true"
 	}
 	return boolean("return", true), modifyBlockDevices(r, i)
 }
@@ -118,8 +126,10 @@ func terminateInstances(r *request) (document, error) {
 	}
 	var changes []document
 	for _, i := range found {
-		spared := slices.ContainsFunc(found, func(other *cloud.Instance) bool { return other.Protected && other.Subnet.Zone == i.Subnet.Zone })
-		if spared && !i.Protected {
+		spared := slices.ContainsFunc(found, func(other *cloud.Instance) bool {
+			return other.Protection() != "" && other.Subnet.Zone == i.Subnet.Zone
+		})
+		if spared && i.Protection() == "" {
 			continue
 		}
 		previous := stateOf(i)
@@ -171,5 +181,5 @@ func interfaceFields(i *cloud.Interface) document {
 		when(i.Public, element("association", text("publicIp", "203.0.113.10"))),
 		when(i.Attached(), element("attachment", text("attachmentId", attachment+strings.TrimPrefix(i.ID, "eni")),
 			text("instanceId", attachedInstance(i)), text("instanceOwnerId", owner), number("deviceIndex", i.DeviceIndex),
-			text("status", "attached"), boolean("deleteOnTermination", i.Instance != nil))))
+			text("status", "attached"), timestamp("attachTime", i.Created), boolean("deleteOnTermination", i.Instance != nil))))
 }

@@ -1,6 +1,9 @@
 package cloud
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 // Instance is an EC2 instance, and a Kubernetes node if it has node labels.
 type Instance struct {
@@ -11,6 +14,11 @@ type Instance struct {
 	Group     *AutoScalingGroup
 	KeyName   string
 	Protected bool
+	// StopProtected keeps it from being terminated too.
+	StopProtected bool
+	Spot          bool
+	// Restarted is when it was last started after a stop, if it ever was.
+	Restarted time.Time
 	// OnEnd leaves something behind as the instance ends.
 	OnEnd func()
 
@@ -26,7 +34,7 @@ type Instance struct {
 }
 
 func (i *Instance) settings() string {
-	return fmt.Sprintf("protected %t, cordoned %t, unregistered %t", i.Protected, i.Cordoned, i.Unregistered)
+	return fmt.Sprintf("protected %t, stop-protected %t, cordoned %t, unregistered %t", i.Protected, i.StopProtected, i.Cordoned, i.Unregistered)
 }
 
 // Protect sets disableApiTermination.
@@ -36,12 +44,22 @@ func (i *Instance) delete(w *World) error {
 	if _, managed := i.Parent.(*Cluster); managed {
 		return refuse("OperationNotPermitted", "The instance '%s' is managed by eks.amazonaws.com and may not be terminated.", i.ID)
 	}
-	if i.Protected {
-		return refuse("OperationNotPermitted",
-			"The instance '%s' may not be terminated. Modify its 'disableApiTermination' instance attribute and try again.", i.ID)
+	if attribute := i.Protection(); attribute != "" {
+		return refuse("OperationNotPermitted", "The instance '%s' may not be terminated. Modify its '%s' instance attribute and try again.", i.ID, attribute)
 	}
 	i.terminate(w)
 	return nil
+}
+
+// Protection is an attribute that keeps it from being terminated, or "".
+func (i *Instance) Protection() string {
+	switch {
+	case i.Protected:
+		return "disableApiTermination"
+	case i.StopProtected:
+		return "disableApiStop"
+	}
+	return ""
 }
 
 func (i *Instance) terminate(w *World) {

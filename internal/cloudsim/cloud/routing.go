@@ -70,7 +70,11 @@ func (n *NATGateway) delete(w *World) error {
 }
 
 // Address is an Elastic IP. Its ID is the address, and its APIID the allocation.
-type Address struct{ Meta }
+type Address struct {
+	Meta
+	// BorderGroup is a Local Zone's, or empty for the region's own.
+	BorderGroup string
+}
 
 // HoldersOf returns the NAT gateway that holds an address, if one does.
 func (w *World) HoldersOf(a *Address) []*NATGateway {

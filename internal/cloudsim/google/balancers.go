@@ -98,9 +98,7 @@ func (b balancer) control(o *Object, finalizer string, parts ...*Resource) *Obje
 	o.Content.SetFinalizers([]string{finalizer})
 	o.tend = func() {
 		for _, part := range o.parts {
-			if part.Gone && !part.Excused {
-				part.Gone, part.Number = false, b.g.number(part.Number)
-			}
+			b.remake(part)
 		}
 	}
 	o.finalize = func() {
@@ -117,6 +115,12 @@ func (b balancer) control(o *Object, finalizer string, parts ...*Resource) *Obje
 		o.release(finalizer)
 	}
 	return o
+}
+
+func (b balancer) remake(part *Resource) {
+	if part.Gone && !part.Excused {
+		part.Gone, part.Number = false, b.g.number(part.Number)
+	}
 }
 
 // SystemUID is the UID of the namespace kube-system.

@@ -38,6 +38,9 @@ func (b balancer) ingress() *Object {
 	certificate := b.own("certificate", Global, "sslCertificates", fmt.Sprintf("k8s2-cr-%s-%s-%s", id, contentHash(tail, 16), b.g.World.Hex(tail, 16)), "")
 	proxy := b.own("proxy", Global, "targetHttpProxies", "k8s2-tp-"+tail, described, urlMap)
 	secureProxy := b.own("https-proxy", Global, "targetHttpsProxies", "k8s2-ts-"+tail, described, urlMap, certificate)
+	if b.ManagedCertificate {
+		secureProxy.Uses = append(secureProxy.Uses, b.managedCertificate())
+	}
 	address := b.address("k8s2-fr-"+tail, "")
 	rule := b.rule("rule", Global, "k8s2-fr-"+tail, described, append(address, proxy)...)
 	secureRule := b.rule("https-rule", Global, "k8s2-fs-"+tail, described, append(address, secureProxy)...)
@@ -53,6 +56,23 @@ func (b balancer) ingress() *Object {
 		ingress.annotate(map[string]string{"kubernetes.io/ingress.global-static-ip-name": path.Base(b.Address)})
 	}
 	return ingress
+}
+
+// managedCertificate follows gke-managed-certs: the name is random, the object has no finalizer, and a ConfigMap links the two.
+func (b balancer) managedCertificate() *Resource {
+	certificate := b.own("managed-certificate", Global, "sslCertificates", "mcrt-"+b.g.World.UUID(b.under()+"/certificate"), "")
+	b.serve("networking.gke.io/v1", "ManagedCertificate")
+	object := b.put(b.under(), "ManagedCertificate", b.key, "{spec: {domains: [%s.example.com]}, status: {certificateName: %s}}", b.name, certificate.Name)
+	entry := compact(Doc{"Key": Doc{"Namespace": b.namespace, "Name": b.name}, "Value": Doc{"SslCertificateName": certificate.Name, "SoftDeleted": false}})
+	b.put(b.home(), "ConfigMap", "kube-system/managed-certificate-config", `data: {"1": %q}`, entry).tend = func() {
+		switch {
+		case live(object):
+			b.remake(certificate)
+		case live(certificate) && len(b.g.Users(certificate)) == 0:
+			b.g.startDeletion(certificate)
+		}
+	}
+	return certificate
 }
 
 // classicIngress is an Ingress named by the first scheme, on the cluster's instance groups.

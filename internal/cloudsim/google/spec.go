@@ -63,6 +63,8 @@ type Exposure struct {
 	Undescribed bool   `json:"undescribed"`
 	// Address is the label of an address that the user reserved.
 	Address string `json:"address"`
+	// ManagedCertificate gives an ingress a certificate that GKE has had issued. One in a cluster may have it.
+	ManagedCertificate bool `json:"managedCertificate"`
 	// Abandoned leaves the parts without their object.
 	Abandoned bool `json:"abandoned"`
 }

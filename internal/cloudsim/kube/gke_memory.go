@@ -75,8 +75,12 @@ func (m memoryAPI) discover(r *apiRequest) (google.Doc, error) {
 	var resources []metav1.APIResource
 	for _, kind := range m.cluster.Kinds() {
 		version := metav1.GroupVersionForDiscovery{GroupVersion: kind.GroupVersion().String(), Version: kind.Version}
-		if kind.Group != "" && !slices.ContainsFunc(groups, func(g metav1.APIGroup) bool { return g.Name == kind.Group }) {
+		switch i := slices.IndexFunc(groups, func(g metav1.APIGroup) bool { return g.Name == kind.Group }); {
+		case kind.Group == "":
+		case i < 0:
 			groups = append(groups, metav1.APIGroup{Name: kind.Group, Versions: []metav1.GroupVersionForDiscovery{version}, PreferredVersion: version})
+		case !slices.Contains(groups[i].Versions, version):
+			groups[i].Versions = append(groups[i].Versions, version)
 		}
 		if version.GroupVersion == r.apiVersion {
 			resources = append(resources, metav1.APIResource{

@@ -25,6 +25,8 @@ type Cluster struct {
 	Updating    bool               `json:"updating"`
 	OIDC        bool               `json:"oidc"`
 	Tags        map[string]string  `json:"tags"`
+	// DualStack adds an OIDC provider for the issuer's other URL, which also answers over IPv6.
+	DualStack bool `json:"dualStack"`
 
 	Groups          map[string]NodeGroup      `json:"groups"`
 	Fargate         []string                  `json:"fargate"`
@@ -258,10 +260,17 @@ func (c *cluster) addFargate() {
 	}
 }
 
-func (c *cluster) addServiceAccounts() {
-	m := c.b.iam(c.label+"/oidc", "OIDCProvider", "oidc-provider", c.Issuer)
+func (c *cluster) addProvider(label, url string) *cloud.OIDCProvider {
+	m := c.b.iam(c.label+label, "OIDCProvider", "oidc-provider", url)
 	m.ID = m.ARN
-	provider := tagged(add(c.b, &cloud.OIDCProvider{Meta: m, URL: c.Issuer}), c.eksctlTags())
+	return tagged(add(c.b, &cloud.OIDCProvider{Meta: m, URL: url}), c.eksctlTags())
+}
+
+func (c *cluster) addServiceAccounts() {
+	provider := c.addProvider("/oidc", c.Issuer)
+	if c.spec.DualStack {
+		c.addProvider("/oidc/dual-stack", strings.NewReplacer("oidc.eks.", "oidc-eks.", ".amazonaws.com/", ".api.aws/").Replace(c.Issuer))
+	}
 	for _, name := range sortedKeys(c.spec.ServiceAccounts) {
 		spec := c.spec.ServiceAccounts[name]
 		s := c.addStack("/accounts/"+name, "addon-iamserviceaccount-default-"+name, "IAM role for serviceaccount default/"+name,

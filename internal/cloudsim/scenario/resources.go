@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"time"
 
 	"github.com/decom-project/decom/internal/cloudsim/cloud"
 )
@@ -24,6 +25,13 @@ type Resource struct {
 	Protected bool              `json:"protected"`
 	Hidden    bool              `json:"hidden"`
 
+	// These are an instance's. One that was stopped and started shows a new launch time.
+	Spot          bool `json:"spot"`
+	StopProtected bool `json:"stopProtected"`
+	Restarted     bool `json:"restarted"`
+
+	// BorderGroup puts an address in a Local Zone.
+	BorderGroup string `json:"borderGroup"`
 	// Requester and Description make an interface a service's.
 	Requester   string `json:"requester"`
 	Description string `json:"description"`
@@ -106,7 +114,9 @@ func (b *Builder) addKind(label string, spec Resource, groups []*cloud.SecurityG
 		key.Name = spec.Name
 		return key
 	case "address":
-		return b.addAddress(label, len(b.labels)+1<<15)
+		address := b.addAddress(label, len(b.labels)+1<<15)
+		address.BorderGroup = spec.BorderGroup
+		return address
 	case "volume":
 		return b.addVolume(label)
 	case "logGroup":
@@ -130,7 +140,13 @@ func (b *Builder) addInNetwork(label string, spec Resource, groups []*cloud.Secu
 	case "securityGroup":
 		return b.addGroup(label, spec.Name, cmp.Or(spec.Description, spec.Name), n.vpc)
 	case "instance":
-		return b.addInstance(label, n.private[0], groups)
+		i := b.addInstance(label, n.private[0], groups)
+		if spec.Restarted {
+			i.Restarted = cmp.Or(b.world.Built, time.Now())
+		}
+		i.StopProtected, i.Spot = spec.StopProtected, spec.Spot
+		cloud.AcceptSettings(i)
+		return i
 	case "autoScalingGroup":
 		template := b.addLaunchTemplate(label+"-template", spec.Name)
 		g := tagged(b.addScaling(label, spec.Name, n, template, launchSpec{groups: groups}), spec.Tags)
