@@ -7,7 +7,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -145,29 +144,6 @@ func NewResource(kind, id, name string) *pb.Resource {
 		Key: plan.Key(kind, id), Kind: kind, Id: id, Name: name,
 		Claim: &pb.Claim{Facts: map[string]string{}},
 	}
-}
-
-// Once is a read that several kinds need in one scan.
-type Once[T any] struct {
-	once  sync.Once
-	value T
-	err   error
-}
-
-// Get reads the first time, and gives the same answer after that.
-func (o *Once[T]) Get(read func() (T, error)) (T, error) {
-	o.once.Do(func() { o.value, o.err = read() })
-	return o.value, o.err
-}
-
-// OnceEach is a Once for each key.
-type OnceEach[T any] struct{ byKey sync.Map }
-
-// Get reads the first time that it is given key.
-func (o *OnceEach[T]) Get(key string, read func() (T, error)) (T, error) {
-	stored, _ := o.byKey.LoadOrStore(key, &Once[T]{})
-	once, _ := stored.(*Once[T])
-	return once.Get(read)
 }
 
 // Fact is a value that a kind recorded about r.

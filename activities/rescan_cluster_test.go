@@ -1,6 +1,7 @@
 package activities_test
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/decom-project/decom/activities/aws"
+	"github.com/decom-project/decom/activities/fleet"
 	"github.com/decom-project/decom/activities/gcp"
 	"github.com/decom-project/decom/activities/kube"
 	pb "github.com/decom-project/decom/api/decom/v1"
@@ -225,6 +227,31 @@ google:
 	clear(d.record)
 	d.scan()
 	assert.Len(t, d.doomed(gcp.CertificateKind), 1)
+}
+
+// A drain that could not get in would wait out its time, and the pods would then die with their nodes.
+func TestAStepOutlivesAFailedFirstLook(t *testing.T) {
+	for _, test := range []struct {
+		cloud, kind string
+		target      *pb.Target
+	}{
+		{`clusters: {shop: {groups: {workers: {}}, workloads: {web: {}}}}`, kube.DrainKind, eksShop},
+		{`google: {clusters: {shop: {workloads: {web: {}}}}}`, kube.DrainKind, gkeShop},
+		{`google: {clusters: {shop: {policyController: {}}}}`, fleet.NamespaceKind, ofAllMembers(plan.PolicyController)},
+	} {
+		t.Run(plan.Describe(test.target), func(t *testing.T) {
+			d := begin(t, test.cloud, frozen, test.target, &pb.Options{})
+			d.scan()
+			kind := d.kind(test.kind)
+			failed, fail := context.WithCancel(t.Context())
+			fail()
+			_, err := kind.Observe(failed, d.of(test.kind))
+			require.Error(t, err)
+			sightings, err := kind.Observe(t.Context(), d.of(test.kind))
+			require.NoError(t, err)
+			assert.Len(t, sightings, 1)
+		})
+	}
 }
 
 func TestAPartMadeAgainInTheClustersLastMomentIsNotPassedOver(t *testing.T) {

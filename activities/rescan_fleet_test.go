@@ -26,10 +26,14 @@ const withPolicyController = `google: {clusters: {shop: {policyController: {}, p
 
 var partKinds = []string{fleet.WebhookKind, fleet.ControllerKind, fleet.NamespaceKind, fleet.DefinitionKind, fleet.AccessKind}
 
+func ofAllMembers(feature string) *pb.Target {
+	asked := &pb.FleetFeature{Feature: feature, Project: "acme-prod", Location: "global", AllMemberships: true}
+	return &pb.Target{Target: &pb.Target_FleetFeature{FleetFeature: asked}}
+}
+
 func planned(t *testing.T, cloud string, scale float64, feature string) *deletion {
 	t.Helper()
-	asked := &pb.FleetFeature{Feature: feature, Project: "acme-prod", Location: "global", AllMemberships: true}
-	d := begin(t, cloud, scale, &pb.Target{Target: &pb.Target_FleetFeature{FleetFeature: asked}}, &pb.Options{})
+	d := begin(t, cloud, scale, ofAllMembers(feature), &pb.Options{})
 	blockers, _ := d.scan()
 	require.Empty(t, blockers)
 	require.NotEmpty(t, d.doomed(partKinds...))

@@ -24,7 +24,7 @@ func (s *Scope) kubeConfig(ctx context.Context) (*rest.Config, error) {
 	if s.SelfManaged() {
 		return s.Manager.Kubeconfig(ctx)
 	}
-	named, err := s.namedCluster(ctx)
+	named, err := s.named.Retry(func() (namedCluster, error) { return s.lookUpCluster(ctx) })
 	cluster := named.ours
 	if cluster == nil || cluster.Status == ekstypes.ClusterStatusDeleting || str(cluster.Endpoint) == "" {
 		return nil, err

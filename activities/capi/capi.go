@@ -124,7 +124,7 @@ func Pauses(record *manager.Record) []*pb.Blocker {
 
 // Inside gives no way in once the last machine is going.
 func (Dialect) Inside(ctx context.Context, d *manager.Deletion) (*rest.Config, error) {
-	record, err := d.Record(ctx)
+	record, err := d.RecordForStep(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -101,7 +101,7 @@ func (m *member) recentCluster(ctx context.Context) (*container.Cluster, error) 
 
 // api returns nil if the member has no cluster any more.
 func (m *member) api(ctx context.Context) (*kube.API, error) {
-	return m.connection.Get(func() (*kube.API, error) {
+	return m.connection.Retry(func() (*kube.API, error) {
 		cluster, err := m.recentCluster(ctx)
 		if cluster == nil {
 			return nil, err

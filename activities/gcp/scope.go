@@ -57,7 +57,7 @@ func NewScope(g *Google, identity *pb.Identity, options *pb.Options) *Scope {
 	gke := identity.GetTarget().GetGke()
 	s := &Scope{Google: g, cluster: ClusterLink(gke.GetProject(), gke.GetLocation(), gke.GetName()), identity: identity, options: options}
 	s.Inside = kube.NewCluster(func(ctx context.Context) (*rest.Config, error) {
-		named, err := s.namedCluster(ctx)
+		named, err := s.named.Retry(func() (namedCluster, error) { return s.lookUpCluster(ctx) })
 		return g.KubeConfig(named.ours), err
 	}, options, true)
 	s.Inside.Provided = providedByGKE

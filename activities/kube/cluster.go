@@ -70,7 +70,7 @@ func (c *Cluster) provided(namespace string) bool { return c.Provided != nil && 
 
 // connect returns nil if the cluster has no API any more.
 func (c *Cluster) connect(ctx context.Context) (*clients, error) {
-	return c.connection.Get(func() (*clients, error) {
+	return c.connection.Retry(func() (*clients, error) {
 		config, err := c.config(ctx)
 		if config == nil {
 			return nil, err

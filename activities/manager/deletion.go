@@ -29,6 +29,11 @@ func (d *Deletion) Record(ctx context.Context) (*Record, error) {
 	return d.record.Get(func() (*Record, error) { return d.read(ctx) })
 }
 
+// RecordForStep is Record for what a step needs too.
+func (d *Deletion) RecordForStep(ctx context.Context) (*Record, error) {
+	return d.record.Retry(func() (*Record, error) { return d.read(ctx) })
+}
+
 func (d *Deletion) read(ctx context.Context) (*Record, error) {
 	roots := rootsOf(d.Identity)
 	// Nothing had the name when the deletion began, and whatever takes it since is not meant.

@@ -11,8 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/decom-project/decom/activities"
-	"github.com/decom-project/decom/activities/capi"
 	"github.com/decom-project/decom/activities/manager"
 	pb "github.com/decom-project/decom/api/decom/v1"
 )
@@ -99,76 +97,6 @@ func readRoots(ctx context.Context, api *manager.API, target *pb.Rancher, roots 
 		}
 	}
 	return record, nil
-}
-
-// readMachines adds the Cluster API objects that Rancher made, and notes a Cluster of the same name that it did not.
-func readMachines(ctx context.Context, api *manager.API, record *manager.Record, target *pb.Rancher, roots []types.UID) error {
-	namespace, name := target.GetNamespace(), target.GetDisplayName()
-	provisioning := record.First(provisioningCluster)
-	if provisioning != nil {
-		namespace, name = provisioning.GetNamespace(), provisioning.GetName()
-	} else if roots == nil && len(record.Objects) > 0 && !administrated(record) || namespace == "" || !isObjectName(name) || legacyID.MatchString(target.GetName()) {
-		return nil
-	}
-	cluster, err := api.Get(ctx, capi.ClusterKind, namespace, name)
-	if err != nil {
-		return err
-	}
-	ours := cluster != nil && (slices.Contains(roots, cluster.GetUID()) || provisioning != nil && cluster.OwnedBy(provisioning.GetUID()))
-	var successor *manager.Object
-	if provisioning == nil && !ours {
-		if successor, err = api.Get(ctx, provisioningCluster, namespace, name); err != nil {
-			return err
-		}
-		// With Rancher's cluster gone, the garbage collector deletes the Cluster that was its.
-		if ours = cluster != nil && successor == nil && roots == nil && capi.OwnedByRancher(cluster); ours && !cluster.Deleting() {
-			return activities.Waiting("the garbage collector to delete %s, whose owner has gone", cluster)
-		}
-	}
-	if cluster != nil && !ours {
-		noteNamesake(record)
-		return nil
-	}
-	if provisioning != nil && !provisioning.Sets("spec", "rkeConfig") && !ours {
-		return nil
-	}
-	tree, err := capi.ReadTree(ctx, api, namespace, name, cmp.Or(cluster, successor), ours, ec2Machine, rkeControlPlane, rkeBootstrap)
-	// With the Cluster gone, only Rancher's own kinds tell its remains from a namesake's.
-	if err != nil || !ours && tree.First(ec2Machine, rkeControlPlane, rkeBootstrap) == nil {
-		return err
-	}
-	if ours {
-		cluster.Root, cluster.Parent, cluster.Link = true, provisioning, "its owner reference has the UID of Rancher's cluster"
-		if provisioning == nil {
-			cluster.Link = "it was Rancher's cluster's, and is being deleted"
-		}
-	}
-	if len(record.Objects) == 0 {
-		for _, o := range tree.Objects {
-			o.Root = o.Parent == nil
-		}
-	}
-	record.Objects = append(record.Objects, tree.Objects...)
-	capi.NoteMachineHooks(record)
-	return nil
-}
-
-// administrated is true of an RKE2 or K3s cluster that Rancher made. Its management Cluster otherwise looks imported.
-func administrated(record *manager.Record) bool {
-	management := record.First(managementCluster)
-	return management != nil && management.GetAnnotations()["provisioning.cattle.io/administrated"] == "true"
-}
-
-// noteNamesake marks the finalizer that waits for the namesake to go, and the one that waits for that finalizer.
-func noteNamesake(record *manager.Record) {
-	management, provisioning := record.First(managementCluster), record.First(provisioningCluster)
-	if provisioning == nil {
-		return
-	}
-	provisioning.Hopeless = []string{provisioningFinalizer}
-	if management != nil && record.Top == provisioning {
-		management.Queued = []string{managementFinalizer}
-	}
 }
 
 func isObjectName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }

@@ -66,7 +66,10 @@ func TestControllersDeleteTheirPartsWithTheirObjects(t *testing.T) {
 			k.get("/version")
 			assert.Zero(t, g.countUnder("shop/balancers/web"))
 			assert.True(t, g.exists("shop/balancers/shared/http-check"), "mail needs it still")
-			for _, collection := range []string{"/api/v1/namespaces/store/services/", "/apis/networking.k8s.io/v1/namespaces/store/ingresses/", "/apis/gateway.networking.k8s.io/v1/namespaces/store/gateways/"} {
+			for _, collection := range []string{
+				"/apis/networking.gke.io/v1/namespaces/store/managedcertificates/", "/api/v1/namespaces/store/services/",
+				"/apis/networking.k8s.io/v1/namespaces/store/ingresses/", "/apis/gateway.networking.k8s.io/v1/namespaces/store/gateways/",
+			} {
 				for _, o := range k.get(collection).items("items") {
 					k.delete(collection + o.text("metadata", "name"))
 				}
