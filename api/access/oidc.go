@@ -3,10 +3,12 @@ package access
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -102,9 +104,11 @@ func (p *provider) verify(ctx context.Context, token string) (identity, error) {
 		return identity{}, fmt.Errorf("%w for %s: %w", ErrBadToken, p.Name, err)
 	}
 	var claims struct {
-		Email         string   `json:"email"`
-		EmailVerified bool     `json:"email_verified"`
-		Groups        []string `json:"groups"`
+		Email string `json:"email"`
+		// Cognito, for one, sends this as text.
+		EmailVerified json.RawMessage `json:"email_verified"`
+		// Like the audience, this may be one name in place of a list.
+		Groups *jwt.Audience `json:"groups"`
 	}
 	if err := verified.Claims(&claims); err != nil {
 		return identity{}, fmt.Errorf("%w for %s: %w", ErrBadToken, p.Name, err)
@@ -113,11 +117,11 @@ func (p *provider) verify(ctx context.Context, token string) (identity, error) {
 	if p.Claim == "email" {
 		name = claims.Email
 	}
-	if name == "" || p.Claim == "email" && !claims.EmailVerified {
+	if name == "" || p.Claim == "email" && strings.Trim(string(claims.EmailVerified), `"`) != "true" {
 		return identity{}, fmt.Errorf("%w for %s: it has no verified %s", ErrBadToken, p.Name, p.Claim)
 	}
 	who := identity{name: p.Name + ":" + name, expires: verified.Expiry}
-	for _, group := range claims.Groups {
+	for _, group := range *cmp.Or(claims.Groups, &jwt.Audience{}) {
 		who.groups = append(who.groups, p.Name+":"+group)
 	}
 	return who, nil

@@ -24,9 +24,9 @@ import (
 
 type claims struct {
 	jwt.Claims
-	Email    string   `json:"email"`
-	Verified bool     `json:"email_verified"`
-	Groups   []string `json:"groups"`
+	Email    string          `json:"email"`
+	Verified json.RawMessage `json:"email_verified"`
+	Groups   json.RawMessage `json:"groups"`
 }
 
 func newKey(t *testing.T) *ecdsa.PrivateKey {
@@ -64,7 +64,7 @@ func TestOIDCCallers(t *testing.T) {
 	require.NoError(t, err)
 	signIn := func(key *ecdsa.PrivateKey, change func(*claims)) (access.Principal, error) {
 		c := claims{
-			Email: "ci@example.com", Verified: true,
+			Email: "ci@example.com", Verified: []byte("true"),
 			Issuer: provider.Issuer, Subject: "1", Audience: jwt.Audience{"decom"}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour)),
 		}
 		change(&c)
@@ -80,11 +80,14 @@ func TestOIDCCallers(t *testing.T) {
 		return [2]bool{who.May(access.Requester, plan.Subject{Realm: plan.Account, Place: "111122223333", Name: "shop"}), who.May(access.Approver, plan.Subject{Realm: plan.Account, Place: "111122223333", Name: "shop"})}
 	}
 	assert.Equal(t, [2]bool{true, false}, roles(func(*claims) {}))
-	assert.Equal(t, [2]bool{false, true}, roles(func(c *claims) { c.Email, c.Groups = "other@example.com", []string{"platform"} }))
-	assert.Equal(t, [2]bool{false, false}, roles(func(c *claims) { c.Email, c.Groups = "platform", []string{"ci@example.com"} }), "a group is not a caller")
+	assert.Equal(t, [2]bool{false, true}, roles(func(c *claims) { c.Email, c.Groups = "other@example.com", []byte(`["platform"]`) }))
+	assert.Equal(t, [2]bool{true, true}, roles(func(c *claims) { c.Verified, c.Groups = []byte(`"true"`), []byte(`"platform"`) }), "claims as text")
+	assert.Equal(t, [2]bool{false, false}, roles(func(c *claims) { c.Email, c.Groups = "platform", []byte(`["ci@example.com"]`) }), "a group is not a caller")
 
 	for name, change := range map[string]func(*claims){
-		"unverified address": func(c *claims) { c.Verified = false },
+		"unverified address": func(c *claims) { c.Verified = []byte("false") },
+		"the same, as text":  func(c *claims) { c.Verified = []byte(`"false"`) },
+		"nothing said of it": func(c *claims) { c.Verified = nil },
 		"another audience":   func(c *claims) { c.Audience = jwt.Audience{"wiki"} },
 		"expired":            func(c *claims) { c.Expiry = jwt.NewNumericDate(time.Now().Add(-time.Hour)) },
 		"another issuer":     func(c *claims) { c.Issuer += "/other" },
