@@ -29,6 +29,9 @@ type Kind struct {
 	// Delete asks once for a deletion, without waiting for it. It looks for
 	// dependents first, so that the cloud has nothing to refuse.
 	Delete func(context.Context, *pb.Resource) error
+	// DeleteMany, if set, is Delete for up to Batch resources in one call. If it fails, each is asked for singly.
+	DeleteMany func(context.Context, []*pb.Resource) error
+	Batch      int
 	// Undo reverses Delete, for kinds with an UndoActivity.
 	Undo func(context.Context, *pb.Resource) error
 

@@ -6,9 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	"google.golang.org/protobuf/proto"
-
 	pb "github.com/decom-project/decom/api/decom/v1"
 	"github.com/decom-project/decom/plan"
 )
@@ -23,8 +20,6 @@ const (
 	holdPatience = 20 * time.Second
 	// A kind that typically takes this long is one that the cloud deletes in the background.
 	slowDelete = 10 * time.Second
-	// How many deletes of one step are in flight. The rate limiters set the pace.
-	parallelDeletes = 16
 )
 
 // runner deletes one step's resources and waits until each is gone or blocked.
@@ -50,7 +45,7 @@ type task struct {
 	blocker *pb.Blocker
 	detail  string
 
-	asks        int
+	tries, asks int       // requests made, and accepted
 	askedAt     time.Time // zero once the cloud is seen to act on the request
 	heldSince   time.Time
 	absentSince time.Time
@@ -85,17 +80,21 @@ func (r *runner) run(ctx context.Context, asked func()) (*pb.StepReport, error) 
 	for looking := ctx; ; looking = Polling(ctx) {
 		lookedAt := time.Now()
 		due := r.observe(looking)
-		accepted, err := r.ask(ctx, due)
+		accepted, left, err := r.ask(ctx, due)
 		if asked(); err != nil {
 			return nil, err
 		}
 		// Most deletes take effect at once, and need no pause to be seen.
-		if accepted && (r.kind.Typical < slowDelete || !Crowded(ctx)) {
+		if accepted && len(left) == 0 && (r.kind.Typical < slowDelete || !Crowded(ctx)) {
 			r.observe(ctx)
 		}
 		// Errors that come from being cancelled are no news about the cloud.
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		// The wait begins once each has had its turn.
+		if len(left) > 0 && left[0].tries == 0 {
+			r.began = time.Now()
 		}
 		r.endPatience()
 		if len(open(r.tasks)) == 0 {
@@ -108,6 +107,9 @@ func (r *runner) run(ctx context.Context, asked func()) (*pb.StepReport, error) 
 			r.tell(ctx)
 		} else if news := r.news(false); news.GetRescan() || len(news.GetGone()) > 0 {
 			r.tell(ctx)
+		}
+		if len(left) > 0 {
+			continue
 		}
 		if err := Sleep(ctx, r.nextPoll(crowdOf(ctx), time.Since(lookedAt))); err != nil {
 			return nil, err
@@ -189,43 +191,6 @@ func (r *runner) noteGone(ctx context.Context, gone *task) {
 	}
 }
 
-// ask requests the deletions, and reports whether any was accepted.
-func (r *runner) ask(ctx context.Context, due []*task) (accepted bool, err error) {
-	if len(due) == 0 {
-		return false, nil
-	}
-	if err := r.session.Guard(ctx); err != nil {
-		r.fail(due, err)
-		return false, nil
-	}
-	errs := make([]error, len(due))
-	var group errgroup.Group
-	group.SetLimit(parallelDeletes)
-	for i, t := range due {
-		group.Go(func() error {
-			errs[i] = r.kind.Delete(ctx, t.Resource)
-			return nil
-		})
-	}
-	_ = group.Wait() // each error is in errs
-	for i, t := range due {
-		if errs[i] != nil {
-			problem := classify(r.target, errs[i])
-			if problem.Class == Fatal {
-				return false, fatal(problem)
-			}
-			if problem.Class != Gone {
-				r.fail([]*task{t}, problem)
-				continue
-			}
-		}
-		t.asks++
-		t.askedAt, t.heldSince, t.problem, t.detail = time.Now(), time.Time{}, nil, ""
-		accepted = true
-	}
-	return accepted, nil
-}
-
 // fail waits on an error that time may fix, and blocks on any other. Even "not
 // found" blocks here: from a read it says that the read failed.
 func (r *runner) fail(tasks []*task, err error) {
@@ -272,67 +237,4 @@ func (r *runner) endPatience() {
 		}
 		r.block(t, problem)
 	}
-}
-
-// watch follows the parts that go with the step's resources, so that what they
-// leave behind is cleared while their parent is still trying. A failed read
-// only delays that: the scan after the step looks again.
-func (r *runner) watch(ctx context.Context) {
-	for _, kind := range r.session.Kinds {
-		tasks := slices.DeleteFunc(open(r.watched), func(t *task) bool { return t.GetKind() != kind.Name })
-		if len(tasks) == 0 {
-			continue
-		}
-		sightings, err := kind.Observe(ctx, resources(tasks))
-		if err != nil {
-			continue
-		}
-		for _, t := range tasks {
-			seen, remains := sightings[t.GetKey()]
-			t.gone, t.detail = !remains, seen.Busy
-			r.rescan = r.rescan || t.gone
-			// What the cloud deletes at once is busy only while something else has it, and that is no progress.
-			if r.kind.Stir != nil && (t.gone || seen.Busy != "" && kind.Typical >= slowDelete) {
-				r.kind.Stir()
-			}
-		}
-	}
-}
-
-// tell signals only what has changed, so that history grows with events and not with time.
-func (r *runner) tell(ctx context.Context) {
-	news := r.news(false)
-	if proto.Equal(news, &pb.StepReport{}) || r.signal(ctx, news) != nil {
-		return
-	}
-	r.rescan, r.rescanLater = false, false
-	if t := open(r.tasks)[0]; t.detail != "" && t.detail != t.toldDetail {
-		r.session.announce(ctx, WaitingNews, plan.Label(t.Resource)+" waits for "+t.detail)
-	}
-	for _, t := range slices.Concat(r.tasks, r.watched) {
-		t.toldGone, t.toldDetail = t.gone, t.detail
-	}
-}
-
-func (r *runner) news(all bool) *pb.StepReport {
-	news := &pb.StepReport{Details: map[string]string{}, Rescan: r.rescan || r.rescanLater, RescanMayWait: r.rescanLater && !r.rescan}
-	for _, t := range slices.Concat(r.tasks, r.watched) {
-		if t.gone && (all || !t.toldGone) {
-			news.Gone = append(news.Gone, t.GetKey())
-		}
-		if t.detail != t.toldDetail {
-			news.Details[t.GetKey()] = t.detail
-		}
-	}
-	return news
-}
-
-func (r *runner) result() *pb.StepReport {
-	report := r.news(true)
-	for _, t := range r.tasks {
-		if t.blocker != nil {
-			report.Blockers = append(report.Blockers, t.blocker)
-		}
-	}
-	return report
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -19,7 +20,10 @@ import (
 // cloud is a service whose deletes take a fixed time. The tests run on a fake clock.
 type cloud struct {
 	Target
-	takes time.Duration
+	takes, answersIn time.Duration
+	// busy are the keys that it always refuses.
+	busy      []string
+	protected func(key string) bool
 	// refuse, lie and guard change how it answers.
 	refuse func(asks int) error
 	lie    func(since time.Duration) (Sightings, error)
@@ -48,7 +52,7 @@ func (c *cloud) observe(_ context.Context, resources []*pb.Resource) (Sightings,
 	sightings := Sightings{}
 	for _, r := range resources {
 		if at, asked := c.askedAt[r.GetKey()]; !asked {
-			sightings[r.GetKey()] = Sighting{}
+			sightings[r.GetKey()] = Sighting{Protected: c.protected != nil && c.protected(r.GetKey())}
 		} else if time.Since(at) < c.takes {
 			sightings[r.GetKey()] = Sighting{Busy: "the cloud"}
 		}
@@ -57,6 +61,10 @@ func (c *cloud) observe(_ context.Context, resources []*pb.Resource) (Sightings,
 }
 
 func (c *cloud) delete(_ context.Context, r *pb.Resource) error {
+	time.Sleep(c.answersIn)
+	if slices.Contains(c.busy, r.GetKey()) {
+		return &Error{Class: Wait, Message: "it is busy"}
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.asks++; c.refuse != nil {
@@ -81,11 +89,13 @@ func (c *cloud) run(t *testing.T, kind Kind, keys ...string) (report *pb.StepRep
 		session := &Session{Guard: func(context.Context) error { return c.guard }}
 		var a Activities
 		a.running.Store(c.crowd)
+		ctx, cancel := context.WithTimeout(t.Context(), 5*kind.Patience)
+		defer cancel()
 		var err error
 		report, err = newRunner(c, session, kind, in, func(_ context.Context, news *pb.StepReport) error {
 			c.signals = append(c.signals, news)
 			return nil
-		}).run(a.paced(t.Context(), in.GetSlack()), func() {})
+		}).run(a.paced(ctx, in.GetSlack()), func() {})
 		require.NoError(t, err)
 		took = time.Since(c.began)
 	})
@@ -125,6 +135,54 @@ func TestALoneStepNoticesTheEndWithinTwoSeconds(t *testing.T) {
 		_, took := (&cloud{takes: takes}).run(t, Kind{}, "a")
 		assert.InDelta(t, takes.Seconds(), took.Seconds(), 2)
 	}
+}
+
+func TestABatchIsOneCallAndItsFailureIsNobodysAnswer(t *testing.T) {
+	c, batches := &cloud{}, 0
+	kind := Kind{Batch: 3, DeleteMany: func(_ context.Context, batch []*pb.Resource) error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if batches++; batch[0].GetKey() == "d" {
+			return &Error{Class: Gone, Message: "one of them has gone"}
+		}
+		for _, r := range batch {
+			c.askedAt[r.GetKey()] = time.Now()
+		}
+		return nil
+	}}
+	keys := []string{"a", "b", "c", "d", "e", "f", "g"}
+	report, _ := c.run(t, kind, keys...)
+	assert.Equal(t, keys, report.GetGone())
+	assert.Len(t, c.askedAt, len(keys))
+	assert.Equal(t, 2, batches)
+	assert.Equal(t, 4, c.asks, "the failed batch of three, and the odd one")
+}
+
+func manyKeys(count int) (keys []string) {
+	for i := range count {
+		keys = append(keys, strconv.Itoa(i))
+	}
+	return keys
+}
+
+func TestTheLastOfManyDeletesRestsOnAFreshLook(t *testing.T) {
+	// Asking for them all takes longer than the kind's patience.
+	keys := manyKeys(8000)
+	last := keys[len(keys)-1]
+	c := &cloud{answersIn: 10 * time.Second}
+	c.protected = func(key string) bool { return key == last && time.Since(c.began) > time.Minute }
+	report, _ := c.run(t, Kind{}, keys...)
+	assert.NotContains(t, c.askedAt, last)
+	assert.Len(t, report.GetGone(), len(keys)-1)
+	require.Len(t, report.GetBlockers(), 1)
+	assert.Contains(t, report.GetBlockers()[0].GetMessage(), "decom-protect")
+}
+
+func TestRefusalsDoNotTakeUpEveryRound(t *testing.T) {
+	keys := manyKeys(200)
+	c := &cloud{answersIn: 10 * time.Second, busy: keys[:100]}
+	report, _ := c.run(t, Kind{}, keys...)
+	assert.Equal(t, keys[100:], report.GetGone())
 }
 
 func TestSlowLooksAreMadeLessOften(t *testing.T) {

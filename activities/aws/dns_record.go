@@ -37,7 +37,9 @@ func (s *Scope) DNSRecords() activities.Kind {
 		Needs: func(r *pb.Resource) ([]string, string) {
 			return []string{"route53:ChangeResourceRecordSets"}, "arn:" + s.Partition + ":route53:::hostedzone/" + activities.Fact(r, factZone)
 		},
-		Find: s.findRecords, Observe: s.observeRecords, Delete: s.deleteRecord,
+		Find: s.findRecords, Observe: s.observeRecords,
+		// A change may have 32,000 characters in its values, and each name has up to three claims of 200.
+		Batch: 50, DeleteMany: s.deleteRecords, Delete: singly(s.deleteRecords),
 	}
 }
 
@@ -68,6 +70,9 @@ func pointsAt(record r53types.ResourceRecordSet) string {
 // TXT records with which external-dns claims the name, and whether the name
 // also points elsewhere.
 func (z zone) recordsOf(r *pb.Resource) (pointers, claims []r53types.ResourceRecordSet, shared bool) {
+	if z.id != activities.Fact(r, factZone) {
+		return nil, nil, false
+	}
 	name := r.GetName() + "."
 	for _, record := range z.records {
 		if str(record.SetIdentifier) != activities.Fact(r, factSetID) {
@@ -181,7 +186,7 @@ func (s *Scope) observeRecords(ctx context.Context, resources []*pb.Resource) (a
 	sightings := activities.Sightings{}
 	for _, z := range zones {
 		for _, r := range resources {
-			if pointers, _, _ := z.recordsOf(r); z.id == activities.Fact(r, factZone) && len(pointers) > 0 {
+			if pointers, _, _ := z.recordsOf(r); len(pointers) > 0 {
 				sightings[r.GetKey()] = activities.Sighting{}
 			}
 		}
@@ -189,19 +194,31 @@ func (s *Scope) observeRecords(ctx context.Context, resources []*pb.Resource) (a
 	return sightings, err
 }
 
-// deleteRecord takes the pointers and their claims in one batch, so that neither is left without the other.
-func (s *Scope) deleteRecord(ctx context.Context, r *pb.Resource) error {
-	zones, err := s.readZone(ctx, activities.Fact(r, factZone))
-	records, claims, shared := zones[0].recordsOf(r)
-	if len(records) == 0 {
-		return err
+// deleteRecords takes the pointers and their claims in one change, so that neither is left without the other.
+func (s *Scope) deleteRecords(ctx context.Context, resources []*pb.Resource) error {
+	zones, err := each(ctx, zonesOf(resources), s.readZone)
+	for _, z := range zones {
+		changes := mapped(z.goingWith(resources), func(record r53types.ResourceRecordSet) r53types.Change {
+			return r53types.Change{Action: r53types.ChangeActionDelete, ResourceRecordSet: &record}
+		})
+		if len(changes) == 0 {
+			continue
+		}
+		in := &route53.ChangeResourceRecordSetsInput{HostedZoneId: &z.id, ChangeBatch: &r53types.ChangeBatch{Changes: changes}}
+		if _, err := s.route53.ChangeResourceRecordSets(ctx, in); err != nil {
+			return err
+		}
 	}
-	if !shared {
-		records = append(records, claims...)
-	}
-	changes := mapped(records, func(record r53types.ResourceRecordSet) r53types.Change {
-		return r53types.Change{Action: r53types.ChangeActionDelete, ResourceRecordSet: &record}
-	})
-	_, err = s.route53.ChangeResourceRecordSets(ctx, &route53.ChangeResourceRecordSetsInput{HostedZoneId: &zones[0].id, ChangeBatch: &r53types.ChangeBatch{Changes: changes}})
 	return err
+}
+
+// goingWith leaves the claims of a name that also points elsewhere.
+func (z zone) goingWith(resources []*pb.Resource) (records []r53types.ResourceRecordSet) {
+	for _, r := range resources {
+		pointers, claims, shared := z.recordsOf(r)
+		if records = append(records, pointers...); len(pointers) > 0 && !shared {
+			records = append(records, claims...)
+		}
+	}
+	return records
 }

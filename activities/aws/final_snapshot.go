@@ -34,7 +34,7 @@ func (s *Scope) FinalSnapshots() activities.Kind {
 		Needs: func(r *pb.Resource) ([]string, string) {
 			return []string{"ec2:CreateSnapshot"}, s.ec2ARN("volume", r.GetId())
 		},
-		Find: s.findMissingSnapshots, Observe: observeEach(s.observeFinalSnapshot), Delete: s.takeFinalSnapshot,
+		Find: s.findMissingSnapshots, Observe: s.observeFinalSnapshots, Delete: s.takeFinalSnapshot,
 	}
 }
 
@@ -54,27 +54,42 @@ func (s *Scope) findMissingSnapshots(_ context.Context, scan *activities.Scan) (
 	return found, nil
 }
 
-func (s *Scope) finalSnapshotsOf(ctx context.Context, volume string) ([]ec2types.Snapshot, error) {
-	return anyOf(ctx, s.describeSnapshots, by("tag:"+finalSnapshotTag, volume))
+func (s *Scope) finalSnapshotsOf(ctx context.Context, volumes ...string) ([]ec2types.Snapshot, error) {
+	return anyOf(ctx, s.describeSnapshots, by("tag:"+finalSnapshotTag, volumes...))
 }
 
 func stepStamp(r *pb.Resource) string { return stamp(new(r.GetStartedAt().AsTime())) }
 
-func (s *Scope) observeFinalSnapshot(ctx context.Context, r *pb.Resource) (*activities.Sighting, error) {
-	snapshots, err := s.finalSnapshotsOf(ctx, r.GetId())
+func (s *Scope) observeFinalSnapshots(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
+	snapshots, err := s.finalSnapshotsOf(ctx, ids(resources)...)
+	byVolume := map[string][]ec2types.Snapshot{}
+	for _, snapshot := range snapshots {
+		byVolume[str(snapshot.VolumeId)] = append(byVolume[str(snapshot.VolumeId)], snapshot)
+	}
+	sightings := activities.Sightings{}
+	for _, r := range resources {
+		if seen := stillLacking(r, byVolume[r.GetId()]); seen != nil {
+			sightings[r.GetKey()] = *seen
+		}
+	}
+	return sightings, err
+}
+
+// stillLacking returns nil once one of its volume's snapshots is this step's, and complete.
+func stillLacking(r *pb.Resource, snapshots []ec2types.Snapshot) *activities.Sighting {
 	seen := &activities.Sighting{}
 	for _, snapshot := range snapshots {
 		switch {
-		case ec2Tags(snapshot.Tags)[takenForTag] != stepStamp(r) || str(snapshot.VolumeId) != r.GetId():
+		case ec2Tags(snapshot.Tags)[takenForTag] != stepStamp(r):
 		case snapshot.State == ec2types.SnapshotStateCompleted:
-			return nil, nil
+			return nil
 		case snapshot.State == ec2types.SnapshotStateError:
 			seen.Failure = str(snapshot.SnapshotId) + " failed: " + str(snapshot.StateMessage)
 		default:
 			seen.Busy = str(snapshot.SnapshotId) + " to complete"
 		}
 	}
-	return seen, err
+	return seen
 }
 
 func (s *Scope) takeFinalSnapshot(ctx context.Context, r *pb.Resource) error {

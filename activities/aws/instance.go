@@ -31,12 +31,14 @@ func (s *Scope) Instances() activities.Kind {
 		Patience: 45 * time.Minute,
 		Needs:    s.needs("instance", "ec2:TerminateInstances"),
 		Find:     s.findInstances, Observe: s.observeInstances,
-		Delete: func(ctx context.Context, r *pb.Resource) error {
-			// One a call, since one bad id fails a whole batch.
-			_, err := s.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{r.GetId()}})
-			return err
-		},
+		// EC2 also limits the instances that end each second. At half of its calls, this many make half of those.
+		Batch: 4, DeleteMany: s.terminateInstances, Delete: singly(s.terminateInstances),
 	}
+}
+
+func (s *Scope) terminateInstances(ctx context.Context, resources []*pb.Resource) error {
+	_, err := s.ec2.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: ids(resources)})
+	return err
 }
 
 // describeInstances leaves out terminated ones, which stay listed for an hour.

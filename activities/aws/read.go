@@ -93,6 +93,11 @@ func observeEach(look func(context.Context, *pb.Resource) (*activities.Sighting,
 	})
 }
 
+// singly is Delete for a kind that has DeleteMany.
+func singly(deleteMany func(context.Context, []*pb.Resource) error) func(context.Context, *pb.Resource) error {
+	return func(ctx context.Context, r *pb.Resource) error { return deleteMany(ctx, []*pb.Resource{r}) }
+}
+
 // sighted is the sighting of something that has these tags.
 func sighted(t tags) activities.Sighting {
 	return activities.Sighting{Protected: activities.Protected(t)}

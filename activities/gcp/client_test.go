@@ -136,7 +136,7 @@ func TestNoDeleteHitsANamesake(t *testing.T) {
 		}))
 		disk := activities.NewResource(DiskKind, "projects/acme/zones/z/disks/d", "")
 		disk.Claim.Facts[factID] = "ours"
-		require.NoError(t, s.deleteDisk(t.Context(), disk))
+		require.NoError(t, s.Disks().Delete(t.Context(), disk))
 		require.NoError(t, s.deleteCluster(t.Context(), activities.NewResource(ClusterKind, "shop", "")))
 		assert.Equal(t, want, deletes, id)
 	}

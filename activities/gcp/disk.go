@@ -28,6 +28,8 @@ const (
 
 // Disks is the kind for disks. They are data.
 func (s *Scope) Disks() activities.Kind {
+	// One listing of the snapshots serves a whole round of deletes.
+	saved := new(activities.Once[[]*Item])
 	return activities.Kind{
 		Name: DiskKind, Activity: "DeleteDisk", Typical: 10 * time.Second,
 		// Its id is checked before each delete, so a retry can be quick.
@@ -35,7 +37,12 @@ func (s *Scope) Disks() activities.Kind {
 		// Detaching from a deleted node, and deleting, can each take minutes.
 		Patience: 30 * time.Minute,
 		Needs:    needsDelete,
-		Find:     s.findDisks, Observe: s.observeItems(disks), Delete: s.deleteDisk,
+		Find:     s.findDisks,
+		Observe: func(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
+			saved = new(activities.Once[[]*Item])
+			return s.observeItems(disks)(ctx, resources)
+		},
+		Delete: func(ctx context.Context, r *pb.Resource) error { return s.deleteDisk(ctx, r, saved) },
 	}
 }
 
@@ -154,11 +161,11 @@ func (s *Scope) judgeDisk(scan *activities.Scan, r *pb.Resource, item *Item, vol
 	return true
 }
 
-func (s *Scope) deleteDisk(ctx context.Context, r *pb.Resource) error {
+func (s *Scope) deleteDisk(ctx context.Context, r *pb.Resource, listing *activities.Once[[]*Item]) error {
 	var saved []*Item
 	if s.options.GetData() == pb.Data_DATA_SNAPSHOT {
 		var err error
-		if saved, err = s.decomSnapshots(ctx); err != nil {
+		if saved, err = listing.Get(func() ([]*Item, error) { return s.decomSnapshots(ctx) }); err != nil {
 			return err
 		}
 	}

@@ -35,19 +35,24 @@ func (s *Scope) current(ctx context.Context, r *pb.Resource) (*Item, error) {
 	return item, nil
 }
 
+// lookFor returns current, or for many resources the same from one listing.
+func (s *Scope) lookFor(ctx context.Context, resources []*pb.Resource, collections ...collection) (func(context.Context, *pb.Resource) (*Item, error), error) {
+	if len(resources) <= maxSingleReads {
+		return s.current, nil
+	}
+	items, err := s.listAll(ctx, collections...)
+	byKey := map[string]*Item{}
+	for _, item := range items {
+		byKey[keyOf(resources[0].GetKind(), item.Link, item.ID)] = item
+	}
+	return func(_ context.Context, r *pb.Resource) (*Item, error) { return byKey[r.GetKey()], nil }, err
+}
+
 func (s *Scope) observeItems(collections ...collection) func(context.Context, []*pb.Resource) (activities.Sightings, error) {
 	return func(ctx context.Context, resources []*pb.Resource) (activities.Sightings, error) {
-		look := s.current
-		if len(resources) > maxSingleReads {
-			items, err := s.listAll(ctx, collections...)
-			if err != nil {
-				return nil, err
-			}
-			byKey := map[string]*Item{}
-			for _, item := range items {
-				byKey[keyOf(resources[0].GetKind(), item.Link, item.ID)] = item
-			}
-			look = func(_ context.Context, r *pb.Resource) (*Item, error) { return byKey[r.GetKey()], nil }
+		look, err := s.lookFor(ctx, resources, collections...)
+		if err != nil {
+			return nil, err
 		}
 		return activities.ObserveEach(func(ctx context.Context, r *pb.Resource) (*activities.Sighting, error) {
 			item, err := look(ctx, r)
@@ -57,7 +62,7 @@ func (s *Scope) observeItems(collections ...collection) func(context.Context, []
 			case item.Status == "CREATING" || item.Status == "RESTORING" || item.Status == "DELETING":
 				return &activities.Sighting{Busy: activities.Passing(item.Status)}, nil
 			}
-			return new(s.started.Sighting(ctx, r)), nil
+			return new(s.started.SightingAmong(ctx, r, len(resources))), nil
 		})(ctx, resources)
 	}
 }

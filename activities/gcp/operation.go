@@ -3,6 +3,7 @@ package gcp
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/decom-project/decom/activities"
 	pb "github.com/decom-project/decom/api/decom/v1"
@@ -16,39 +17,64 @@ type Operation func(context.Context) (done bool, failure string, err error)
 // hears of its failure. Only a read of the resource itself shows that it has gone.
 type Operations struct {
 	mu    sync.Mutex
-	byKey map[string]Operation
+	byKey map[string]startedOperation
 }
+
+type startedOperation struct {
+	// Operation is nil once it has ended, and need not be read again.
+	Operation
+	ending activities.Sighting
+	// askedAt is when it was started, or last asked about.
+	askedAt time.Time
+}
+
+// Among many, an operation is asked about no more often than this. Only a failure is noticed later for that.
+const operationPollAmongMany = 20 * time.Second
+
+var underWay = activities.Sighting{Busy: "Google's operation to end"}
 
 // Started records the result of a call that starts an operation on r, and returns its error.
 func (o *Operations) Started(r *pb.Resource, operation Operation, err error) error {
-	if err != nil {
-		return err
+	if err == nil {
+		o.note(r, startedOperation{Operation: operation, askedAt: time.Now()})
 	}
+	return err
+}
+
+func (o *Operations) note(r *pb.Resource, started startedOperation) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.byKey == nil {
-		o.byKey = map[string]Operation{}
+		o.byKey = map[string]startedOperation{}
 	}
-	o.byKey[r.GetKey()] = operation
-	return nil
+	o.byKey[r.GetKey()] = started
 }
 
 // Sighting is the state of r, which still exists.
 func (o *Operations) Sighting(ctx context.Context, r *pb.Resource) activities.Sighting {
+	return o.SightingAmong(ctx, r, 1)
+}
+
+// SightingAmong is Sighting for one of so many resources that a step waits for.
+func (o *Operations) SightingAmong(ctx context.Context, r *pb.Resource, count int) activities.Sighting {
 	o.mu.Lock()
-	operation := o.byKey[r.GetKey()]
+	started := o.byKey[r.GetKey()]
 	o.mu.Unlock()
-	if operation == nil {
-		return activities.Sighting{}
+	switch {
+	case started.Operation == nil:
+		return started.ending
+	case count > maxSingleReads && time.Since(started.askedAt) < operationPollAmongMany:
+		return underWay
 	}
-	done, failure, err := operation(ctx)
+	done, failure, err := started.Operation(ctx)
 	switch {
 	case err != nil:
 		// Without the operation, the resource's own state is still seen.
 		return activities.Sighting{}
 	case !done:
-		return activities.Sighting{Busy: "Google's operation to end"}
+		o.note(r, startedOperation{Operation: started.Operation, askedAt: time.Now()})
+		return underWay
 	}
-	_ = o.Started(r, func(context.Context) (bool, string, error) { return true, failure, nil }, nil) // an ended one need not be read again
+	o.note(r, startedOperation{ending: activities.Sighting{Failure: failure}})
 	return activities.Sighting{Failure: failure}
 }

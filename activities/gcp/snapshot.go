@@ -126,12 +126,16 @@ func (s *Scope) observeMissingSnapshots(ctx context.Context, resources []*pb.Res
 	if err != nil {
 		return nil, err
 	}
+	look, err := s.lookFor(ctx, resources, disks)
+	if err != nil {
+		return nil, err
+	}
 	return activities.ObserveEach(func(ctx context.Context, r *pb.Resource) (*activities.Sighting, error) {
-		disk, err := s.current(ctx, r)
+		disk, err := look(ctx, r)
 		if disk == nil {
 			return nil, err
 		}
-		seen, failures := s.started.Sighting(ctx, r), 0
+		seen, failures := s.started.SightingAmong(ctx, r, len(resources)), 0
 		for _, snapshot := range taken {
 			switch {
 			case isFinal(snapshot, disk):

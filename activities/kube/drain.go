@@ -51,6 +51,9 @@ type drainer struct {
 	groups func(*activities.Scan) []Nodes
 	// seen is the last observation, which Delete acts on.
 	seen *occupancy
+	// watched are the nodes of all the drains in that observation, and cordoning the one request to close them.
+	watched   []node
+	cordoning *activities.Once[bool]
 }
 
 // Drains is the kind for draining the nodes that groups names.
@@ -144,8 +147,10 @@ func (d *drainer) observe(ctx context.Context, resources []*pb.Resource) (activi
 		return nil, classify(err)
 	}
 	sightings := activities.Sightings{}
+	d.watched, d.cordoning = nil, new(activities.Once[bool])
 	for _, r := range resources {
-		if nodes, pods := d.seen.of(r, d.whole); len(pods) > 0 || slices.ContainsFunc(nodes, node.open) {
+		nodes, pods := d.seen.of(r, d.whole)
+		if d.watched = append(d.watched, nodes...); len(pods) > 0 || slices.ContainsFunc(nodes, node.open) {
 			sightings[r.GetKey()] = activities.Sighting{}
 		}
 	}
@@ -164,7 +169,8 @@ func (d *drainer) drain(ctx context.Context, r *pb.Resource) error {
 		return problem
 	}
 	cordon := fmt.Sprintf(`{"metadata":{"annotations":{%q:"true"}},"spec":{"unschedulable":true}}`, cordonMark)
-	if err := patchNodes(ctx, api, nodes, node.open, cordon); err != nil {
+	// All nodes close before any pod stops, or its replacement would start on one that is next.
+	if _, err := d.cordoning.Get(func() (bool, error) { return true, patchNodes(ctx, api, d.watched, node.open, cordon) }); err != nil {
 		return err
 	}
 	refused := make([]error, len(pods))
