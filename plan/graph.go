@@ -39,7 +39,12 @@ func (g graph) order(first, then *node) {
 func (p *planner) graph() graph {
 	g := graph{waitsFor: map[*node]set{}, holdsUp: map[*node]set{}}
 	byKind := map[string][]*node{}
-	prepared := map[string]set{} // by kind of preparation: the roots that have their own
+	// prepared has the roots that have, or had, a preparation of their own.
+	type preparation struct {
+		kind string
+		root *node
+	}
+	prepared := map[preparation]bool{}
 	for _, n := range p.nodes {
 		if !Doomed(n.Resource) {
 			continue
@@ -47,10 +52,10 @@ func (p *planner) graph() graph {
 		byKind[n.GetKind()] = append(byKind[n.GetKind()], n)
 		g.waitsFor[n.root()], g.holdsUp[n.root()] = set{}, set{}
 		if n.subject != nil {
-			if prepared[n.GetKind()] == nil {
-				prepared[n.GetKind()] = set{}
-			}
-			prepared[n.GetKind()][n.subject.root()] = true
+			prepared[preparation{n.GetKind(), n.subject.root()}] = true
+		}
+		for _, kind := range n.doneFor {
+			prepared[preparation{kind, n.root()}] = true
 		}
 	}
 	for _, n := range p.nodes {
@@ -69,7 +74,7 @@ func (p *planner) graph() graph {
 		for _, kind := range n.kind.Before {
 			for _, later := range byKind[kind] {
 				// A node group waits for its own drain, not for every other's.
-				if !prepared[n.GetKind()][later.root()] {
+				if !prepared[preparation{n.GetKind(), later.root()}] {
 					g.order(n, later)
 				}
 			}

@@ -112,6 +112,8 @@ type node struct {
 	holds    []*node
 	holders  []*node
 	bound    []*node // those that go only with it
+	// doneFor has the kinds of its preparations that are over.
+	doneFor []string
 
 	keptBecause string
 	apart       bool // it goes, or stays, without its parent
@@ -147,6 +149,11 @@ func newPlanner(in Input) *planner {
 		}
 		byKey[r.GetKey()] = n
 		p.nodes = append(p.nodes, n)
+	}
+	for _, r := range in.Resources {
+		if subject := byKey[r.GetClaim().GetPrepares()]; subject != nil && Gone(r) {
+			subject.doneFor = append(subject.doneFor, r.GetKind())
+		}
 	}
 	slices.SortFunc(p.nodes, func(a, b *node) int { return cmp.Compare(a.GetKey(), b.GetKey()) })
 	for _, n := range p.nodes {

@@ -18,6 +18,7 @@ import (
 
 var kinds = []plan.Kind{
 	{Name: "lift", Activity: "Lift"},
+	{Name: "drain", Activity: "Drain", Before: []string{"stack"}},
 	{Name: "cluster", Activity: "DeleteCluster", Rescan: true, Vital: true, Typical: 140 * time.Second},
 	{Name: "stack", Activity: "DeleteStack", Rescan: true, Typical: 10 * time.Second},
 	{Name: "nodes", Activity: "DeleteNodes", Rescan: true, Before: []string{"cluster"}, Typical: 200 * time.Second},
@@ -43,6 +44,7 @@ func owned(name string, traits ...trait) *pb.Resource {
 func holds(keys ...string) trait   { return func(r *pb.Resource) { r.Claim.Holds = keys } }
 func inStack(r *pb.Resource)       { r.Parent = "stack" }
 func preparesStack(r *pb.Resource) { r.Claim.Prepares = "stack" }
+func gone(r *pb.Resource)          { r.Status = pb.Status_STATUS_GONE }
 func foreign(r *pb.Resource)       { r.Evidence, r.Claim.Bystander = nil, true }
 func data(r *pb.Resource)          { r.Claim.Data = true }
 func expendable(r *pb.Resource)    { r.Claim.Data, r.Claim.Expendable = true, true }
@@ -119,6 +121,13 @@ func TestBuild(t *testing.T) {
 				owned("stack"), owned("network", inStack), owned("group", holds("network")), owned("cluster", inStack, target, holds("group")),
 			},
 			steps: []string{"cluster", "group<cluster", "stack<cluster,group"},
+		},
+		"a stack whose own drain is done waits for no other's": {
+			resources: []*pb.Resource{
+				owned("stack"), owned("drain", preparesStack, gone), owned("stack2"),
+				owned("nodes"), owned("drain2", func(r *pb.Resource) { r.Claim.Prepares = "nodes" }),
+			},
+			steps: []string{"drain2", "nodes<drain2", "stack", "stack2<drain2"},
 		},
 		"any other circle blocks": {
 			resources: []*pb.Resource{owned("group1", holds("group2")), owned("group2", holds("group1"))},
