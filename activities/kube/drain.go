@@ -102,6 +102,7 @@ func (d *drainer) find(ctx context.Context, scan *activities.Scan) ([]*pb.Resour
 			found = append(found, r)
 			continue
 		}
+		r.StartedAt = scan.Recorded(r.GetKey()).GetStartedAt()
 		nodes, pods := now.of(r, d.whole)
 		// A drain that ran out of time is over, unless a node has joined since.
 		if !slices.ContainsFunc(nodes, node.open) && (len(pods) == 0 || plan.Gone(scan.Recorded(r.GetKey()))) {

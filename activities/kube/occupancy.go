@@ -88,6 +88,11 @@ func toleratesCordon(pod corev1.Pod) bool {
 	})
 }
 
+// madeDuring tells a replacement from a pod whose node was cordoned before it could be told to stop.
+func madeDuring(drain *pb.Resource, pod corev1.Pod) bool {
+	return drain.GetStartedAt() != nil && pod.CreationTimestamp.After(drain.GetStartedAt().AsTime())
+}
+
 // of returns a drain's nodes, and the pods on them that it waits for.
 func (o *occupancy) of(drain *pb.Resource, wholeCluster bool) (nodes []node, pods []corev1.Pod) {
 	instances := strings.Fields(activities.Fact(drain, factInstances))
@@ -102,7 +107,8 @@ func (o *occupancy) of(drain *pb.Resource, wholeCluster bool) (nodes []node, pod
 		nodes = append(nodes, n)
 		for _, pod := range o.pods[n.name] {
 			// With every node cordoned, such a pod's replacements would come back for ever.
-			if returning := wholeCluster && n.cordonedByDecom && pod.DeletionTimestamp == nil && toleratesCordon(pod); !returning {
+			returning := wholeCluster && n.cordoned && pod.DeletionTimestamp == nil && toleratesCordon(pod)
+			if !returning || !madeDuring(drain, pod) {
 				pods = append(pods, pod)
 			}
 		}
