@@ -39,6 +39,10 @@ variants:
   other-outcomes:
     quirks: {gkeDeletesBalancers: true, inUseFailsOperation: true, emptyFirstPage: true}
     api: {staleReads: 0.1, throttle: {burst: 5, refill: 1}}
+  certificates-forbidden:
+    about: The ManagedCertificate stays, so its controller would make the certificate again while the cluster lives.
+    principals: {default: {deny: [{action: container.managedCertificates.list}]}}
+    expect: {gone: [shop], mentions: ["ManagedCertificates: the cluster's RBAC"]}
   neg-in-use:
     about: Someone's own backend service uses one of the cluster's NEGs.
     google: {resources: {edge: {kind: backendServices, uses: [shop/balancers/cart]}}}

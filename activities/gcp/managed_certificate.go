@@ -11,8 +11,8 @@ import (
 	"github.com/decom-project/decom/activities"
 )
 
-// GKE's certificate controller follows this with a random UUID, and writes no description.
-const managedCertificatePrefix = "mcrt-"
+// isManagedCertificate goes by the prefix. GKE's certificate controller follows it with a random UUID, and writes no description.
+func isManagedCertificate(name string) bool { return strings.HasPrefix(name, "mcrt-") }
 
 // recordedCertificates has the ManagedCertificate of each certificate, by name. It reads
 // the controller's own record, since whoever may write such an object may write its status too.
@@ -36,7 +36,7 @@ func (s *Scope) recordedCertificates(ctx context.Context, scan *activities.Scan)
 			Key   types.NamespacedName
 			Value struct{ SslCertificateName string }
 		}
-		if json.Unmarshal([]byte(text), &entry) == nil && strings.HasPrefix(entry.Value.SslCertificateName, managedCertificatePrefix) {
+		if json.Unmarshal([]byte(text), &entry) == nil && isManagedCertificate(entry.Value.SslCertificateName) {
 			sources[entry.Value.SslCertificateName] = "ManagedCertificate " + entry.Key.String()
 		}
 	}

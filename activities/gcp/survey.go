@@ -148,7 +148,8 @@ func (s *Scope) order(scan *activities.Scan, parts []*part, sources []kube.Sourc
 				claim.Facts[factSource] = source.Key()
 			}
 		}
-		if len(sources) == 0 || scan.Late(p.r.GetKey()) || known && (kept[p.source] || providedByGKE(source.Namespace) && p.r.GetKind() == ForwardingRuleKind) {
+		unseen := len(sources) == 0 || !known && isManagedCertificate(p.Link.Name)
+		if unseen || scan.Late(p.r.GetKey()) || known && (kept[p.source] || providedByGKE(source.Namespace) && p.r.GetKind() == ForwardingRuleKind) {
 			claim.After = append(claim.After, s.ClusterKey())
 		}
 		if p.r.GetKind() == ForwardingRuleKind {

@@ -33,6 +33,7 @@ const (
 	pageSize     = 500
 
 	unreachableNote = "the cluster's Kubernetes API"
+	forbiddenNote   = "%s: the cluster's RBAC forbids reading them"
 )
 
 // Cluster is one cluster's API, for one scan or one step.
@@ -145,7 +146,7 @@ func look[T any](ctx context.Context, c *Cluster, scan *activities.Scan, what st
 	}
 	value, err := read(api)
 	if apierrors.IsForbidden(err) {
-		scan.Unchecked("%s: the cluster's RBAC forbids reading them", what)
+		scan.Unchecked(forbiddenNote, what)
 		return none, nil
 	}
 	return value, classify(err)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,12 +20,15 @@ import (
 // SourceKind is a Service, Ingress, Gateway or ManagedCertificate that a load balancer, or a part of one, was made for.
 const SourceKind = "balancer-source"
 
-var sourceResources = []schema.GroupResource{
-	{Resource: "services"},
-	{Group: "networking.k8s.io", Resource: "ingresses"},
-	{Group: "gateway.networking.k8s.io", Resource: "gateways"},
-	{Group: "networking.gke.io", Resource: "managedcertificates"},
-}
+var (
+	managedCertificates = schema.GroupResource{Group: "networking.gke.io", Resource: "managedcertificates"}
+	sourceResources     = []schema.GroupResource{
+		{Resource: "services"},
+		{Group: "networking.k8s.io", Resource: "ingresses"},
+		{Group: "gateway.networking.k8s.io", Resource: "gateways"},
+		managedCertificates,
+	}
+)
 
 // Source is an object that a load balancer may have been made for.
 type Source struct {
@@ -66,7 +70,7 @@ const sourcesNote = "Services, Ingresses and Gateways"
 // Sources returns the objects of all those kinds.
 func (c *Cluster) Sources(ctx context.Context, scan *activities.Scan) ([]Source, error) {
 	return c.sources.Get(func() ([]Source, error) {
-		return look(ctx, c, scan, sourcesNote, func(api *clients) ([]Source, error) { return c.listSources(ctx, api) })
+		return look(ctx, c, scan, sourcesNote, func(api *clients) ([]Source, error) { return c.listSources(ctx, scan, api) })
 	})
 }
 
@@ -76,7 +80,7 @@ func (c *Cluster) SourcesUnseen(ctx context.Context, scan *activities.Scan) bool
 	return err == nil && scan.Missed(unreachableNote, sourcesNote)
 }
 
-func (c *Cluster) listSources(ctx context.Context, api *clients) ([]Source, error) {
+func (c *Cluster) listSources(ctx context.Context, scan *activities.Scan, api *clients) ([]Source, error) {
 	served, err := c.served(api, among(sourceResources))
 	if err != nil {
 		return nil, err
@@ -87,7 +91,10 @@ func (c *Cluster) listSources(ctx context.Context, api *clients) ([]Source, erro
 			continue
 		}
 		objects, err := listObjects(ctx, api, resource.GroupVersionResource)
-		if err != nil {
+		// These prove nothing, so the others are as good without them.
+		if apierrors.IsForbidden(err) && resource.GroupResource() == managedCertificates {
+			scan.Unchecked(forbiddenNote, "ManagedCertificates")
+		} else if err != nil {
 			return nil, err
 		}
 		for _, object := range objects {

@@ -70,6 +70,8 @@ includedPermissions:
   - container.ingresses.get
   - container.ingresses.list
   - container.jobs.list
+  - container.managedCertificates.get
+  - container.managedCertificates.list
   - container.mutatingWebhookConfigurations.get
   - container.mutatingWebhookConfigurations.list
   - container.namespaces.get
@@ -133,6 +135,7 @@ includedPermissions:
   - container.deployments.delete
   - container.deployments.update
   - container.ingresses.delete
+  - container.managedCertificates.delete
   - container.mutatingWebhookConfigurations.delete
   - container.namespaces.create
   - container.namespaces.delete

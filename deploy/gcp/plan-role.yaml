@@ -70,6 +70,8 @@ includedPermissions:
   - container.ingresses.get
   - container.ingresses.list
   - container.jobs.list
+  - container.managedCertificates.get
+  - container.managedCertificates.list
   - container.mutatingWebhookConfigurations.get
   - container.mutatingWebhookConfigurations.list
   - container.namespaces.get

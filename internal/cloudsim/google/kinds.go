@@ -53,7 +53,8 @@ func plural(kind string) string {
 
 // IAMName is the kind's part of a permission, as in container.configMaps.get.
 func (k Kind) IAMName() string {
-	if k.Custom {
+	// A few of GKE's own custom kinds have permissions of their own.
+	if k.Custom && k.Kind != "ManagedCertificate" {
 		return "thirdPartyObjects"
 	}
 	return strings.ToLower(k.Kind[:1]) + plural(k.Kind)[1:]
