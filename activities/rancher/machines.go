@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/decom-project/decom/activities"
@@ -29,7 +30,9 @@ func readMachines(ctx context.Context, api *manager.API, record *manager.Record,
 		return nil
 	}
 	provisioning := record.First(provisioningCluster)
-	holder, err := holderOf(ctx, api, name, provisioning, roots)
+	holder, err := holderOf(func(kind schema.GroupKind) (*manager.Object, error) {
+		return api.Get(ctx, kind, name.Namespace, name.Name)
+	}, provisioning, roots)
 	switch {
 	case err != nil:
 		return err
@@ -58,13 +61,13 @@ func nameInClusterAPI(record *manager.Record, target *pb.Rancher, roots []types.
 	return name, !hostedOrImported && name.Namespace != "" && isObjectName(name.Name)
 }
 
-func holderOf(ctx context.Context, api *manager.API, name types.NamespacedName, provisioning *manager.Object, roots []types.UID) (nameHolder, error) {
-	cluster, err := api.Get(ctx, capi.ClusterKind, name.Namespace, name.Name)
+func holderOf(named func(schema.GroupKind) (*manager.Object, error), provisioning *manager.Object, roots []types.UID) (nameHolder, error) {
+	cluster, err := named(capi.ClusterKind)
 	ours := cluster != nil && (slices.Contains(roots, cluster.GetUID()) || provisioning != nil && cluster.OwnedBy(provisioning.GetUID()))
 	if err != nil || ours || provisioning != nil {
 		return nameHolder{cluster: cluster, ours: ours}, err
 	}
-	successor, err := api.Get(ctx, provisioningCluster, name.Namespace, name.Name)
+	successor, err := named(provisioningCluster)
 	// With Rancher's cluster gone, the garbage collector deletes the Cluster that was its.
 	orphaned := err == nil && cluster != nil && successor == nil && roots == nil && capi.OwnedByRancher(cluster)
 	if orphaned && !cluster.Deleting() {
